@@ -1,0 +1,1 @@
+"""Finds faces and follows them through a plate."""

@@ -1,0 +1,68 @@
+"""MediaPipe's full-range face detector, and the tiles that let it see faces of any size and roll."""
+
+import math
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from facedouble.models import model_path
+from facedouble.tracking.litert import Network
+from facedouble.tracking.window import Window, transform
+
+if TYPE_CHECKING:
+    from facedouble.media import Frame
+
+_SIZE = 192
+_STRIDE = 4
+_LEAST_ODDS = -0.4  # log-odds; lenient, as the mesh network has the last word
+_MARGIN = 1.5  # from the detector's box to the mesh network's window
+_SMALLEST_TILE = 400  # pixels; the detector sees faces down to a 14th of its tile, so 32 pixels here
+_TILE_STEP = 2.6  # between levels of tiles
+_OVERLAP = 0.16  # of a tile: a face that no tile holds whole is large enough for the level above
+
+
+class Detector:
+    def __init__(self) -> None:
+        self._network = Network(model_path("face_detector_far").read_bytes())
+        cells = (np.arange(_SIZE // _STRIDE) + 0.5) * _STRIDE - 0.5
+        self._anchors = np.dstack(np.meshgrid(cells, cells)).reshape(-1, 2)
+
+    def __call__(self, frame: "Frame", tile: Window) -> list[tuple[Window, float]]:
+        """A window on each face in the tile, with its log-odds, surest first."""
+        picture = tile.cut(frame, _SIZE, cv2.BORDER_CONSTANT)
+        boxes, odds = self._network(picture * np.float32(2 / 255) - 1)
+        boxes, odds = boxes[0], odds.ravel()
+        hits = np.flatnonzero(odds > _LEAST_ODDS)
+        matrix = tile.to_frame(_SIZE)
+        found: list[tuple[Window, float]] = []
+        for hit in hits[np.argsort(-odds[hits])]:
+            x, y = transform(matrix, boxes[hit, :2] + self._anchors[hit])
+            across, down = boxes[hit, 6:8] - boxes[hit, 4:6]  # from eye to eye
+            side = float(boxes[hit, 2:4].max()) * _MARGIN * tile.side / _SIZE
+            window = Window(x, y, side, tile.roll + math.atan2(down, across))
+            if side > 0 and not any(same_face(window, other) for other, _ in found):
+                found.append((window, float(odds[hit])))
+        return found
+
+
+def same_face(one: Window, other: Window) -> bool:
+    smaller, larger = sorted((one.side, other.side))
+    return larger < 2.5 * smaller and math.hypot(one.x - other.x, one.y - other.y) < 0.22 * larger
+
+
+def tiles(width: float, height: float) -> list[Window]:
+    """Where to look in a frame of this shown size. The first is the whole of it, upright."""
+    x, y, side = (width - 1) / 2, (height - 1) / 2, max(width, height)
+    found = [Window(x, y, side, quarter * math.pi / 2) for quarter in range(4)]
+    found.append(Window(x, y, side * _TILE_STEP))  # for a face larger than the frame
+    levels = math.ceil(math.log(side / _SMALLEST_TILE, _TILE_STEP) - 0.2)
+    for tile in np.geomspace(side, _SMALLEST_TILE, max(levels, 0) + 1)[1:]:
+        found += [Window(x, y, tile) for y in _centres(height, tile) for x in _centres(width, tile)]
+    return found
+
+
+def _centres(length: float, tile: float) -> np.ndarray:
+    if length <= tile:
+        return np.array([length / 2])
+    return np.linspace(tile / 2, length - tile / 2, 1 + math.ceil((length - tile) / (tile * (1 - _OVERLAP))))

@@ -1,0 +1,69 @@
+"""Runs TFLite networks, whole or in parts."""
+
+import contextlib
+import copy
+import os
+import threading
+from collections.abc import Iterator, Sequence
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
+
+_stderr_lock = threading.Lock()
+
+
+@contextlib.contextmanager
+def _no_greeting() -> Iterator[None]:
+    """LiteRT announces its CPU delegate on stderr from C++, and has no setting to stop that."""
+    with _stderr_lock, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        stderr = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+
+
+class Network:
+    """One interpreter on one thread; not to be shared between threads."""
+
+    def __init__(self, model: bytes) -> None:
+        self._interpreter = Interpreter(model_content=model, num_threads=1)
+        with _no_greeting():
+            self._interpreter.allocate_tensors()
+        self._inputs = [tensor["index"] for tensor in self._interpreter.get_input_details()]
+        self._outputs = [tensor["index"] for tensor in self._interpreter.get_output_details()]
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        for index, array in zip(self._inputs, inputs, strict=True):
+            self._interpreter.set_tensor(index, array[None])
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index) for index in self._outputs]
+
+
+def parse(model: bytes) -> schema.ModelT:
+    return schema.ModelT.InitFromPackedBuf(model)
+
+
+def cut(model: schema.ModelT, inputs: Sequence[str], outputs: Sequence[str]) -> bytes:
+    """The part of a graph that leads from the tensors named `inputs` to those named `outputs`."""
+    graph = copy.copy(model.subgraphs[0])
+    index = {tensor.name.decode(): number for number, tensor in enumerate(graph.tensors)}
+    graph.inputs, graph.outputs = [index[name] for name in inputs], [index[name] for name in outputs]
+    needed, kept = set(graph.outputs), []
+    for operator in reversed(graph.operators):
+        if (needed - set(graph.inputs)).intersection(operator.outputs):
+            kept.append(operator)
+            needed.update(operator.inputs)
+    graph.operators = kept[::-1]
+
+    # LiteRT refuses a file that so much as lists an operator it lacks.
+    part = copy.copy(model)
+    part.subgraphs = [graph]
+    part.operatorCodes = [schema.OperatorCodeT() if code.customCode else code for code in model.operatorCodes]
+    builder = flatbuffers.Builder(0)
+    builder.Finish(part.Pack(builder), file_identifier=b"TFL3")
+    return bytes(builder.Output())
