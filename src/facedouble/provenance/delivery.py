@@ -1,0 +1,127 @@
+"""The one way by which swapped pictures reach the user's disk: whole, labelled, and over nothing they need."""
+
+import hashlib
+import os
+import shutil
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from facedouble.errors import FacedoubleError, InputError
+from facedouble.provenance.label import check_signer, label
+from facedouble.provenance.names import FRAME_FIELD, files_of, sidecar_for
+
+
+class Delivery:
+    """Checks the destination on entry, lends a scratch folder, and leaves nothing behind but what was published.
+
+    `output` is a file, a sequence pattern or a folder, and `files` are the paths that it will stand for. Each of
+    `inputs` may be any of the three too. Write to `scratch_output` as if it were `output`, then call `publish`.
+    """
+
+    scratch_output: Path
+
+    def __init__(self, output: Path, files: list[Path], inputs: list[Path], overwrite: bool) -> None:
+        self._output, self._files, self._inputs, self._overwrite = output, files, inputs, overwrite
+        self._is_folder = any(file.parent == output for file in files)
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        check_signer()
+        with ExitStack() as cleanup:
+            try:
+                self._check_targets([*self._files, sidecar_for(self._output)])
+                self._claim_scratch(cleanup)
+            except OSError as error:
+                raise InputError(f"{self._output}: can't be written ({error.strerror}); choose another -o") from error
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def publish(self, written: list[Path], *, engine: str, consent: Path | None = None) -> list[Path]:
+        """Label the files `written` in the scratch folder, and move them into place. Returns their final paths."""
+        moves = {file: self._final_path(file) for file in written}
+        sidecars = label(written, engine=engine, consent=consent, sidecar=sidecar_for(self.scratch_output))
+        # The sidecar goes first, so that no frame is ever there without its label.
+        moves = {sidecar: self._final_path(sidecar) for sidecar in sidecars} | moves
+        try:
+            self._check_targets(list(moves.values()))  # again, as the work may have taken hours
+            self._move(moves)
+            if not sidecars and not self._is_folder:  # a folder's sidecar may label other files in it
+                sidecar_for(self._output).unlink(missing_ok=True)
+        except OSError as error:
+            raise FacedoubleError(f"{self._output}: can't be put in place ({error.strerror}); check it") from error
+        return list(moves.values())
+
+    def _check_targets(self, targets: list[Path]) -> None:
+        existing = [target for target in targets if os.path.lexists(target)]
+        if not existing:
+            return
+        # Comparing the files themselves sees through links, and through case where the file system ignores it.
+        inputs = {_identity(file) for name in self._inputs for file in files_of(name)}
+        for target in existing:
+            if target.is_dir():
+                raise InputError(f"{target}: is a folder; give -o a file's name")
+            if target.exists() and _identity(target) in inputs:
+                raise InputError(f"{target}: is an input of this job, and is never overwritten; choose another -o")
+        if not self._overwrite:
+            raise InputError(f"{existing[0]}: already exists; pass --overwrite, or choose another -o")
+
+    def _claim_scratch(self, cleanup: ExitStack) -> None:
+        output = Path(os.path.abspath(self._output))  # noqa: PTH100, as resolving would follow a link
+        # One name however the output is spelt, so that two runs meet at one lock, and hashed to stay short.
+        key = hashlib.sha256(os.fsencode(FRAME_FIELD.sub("#", output.name).casefold())).hexdigest()[:12]
+        scratch = output.parent / f".facedouble-{key}"
+        if self._is_folder and output.exists() and not scratch.exists():
+            scratch = output / scratch.name  # the folder may be a mount point, or lie where nothing can be written
+        _make_folder(scratch, cleanup)
+        try:
+            cleanup.enter_context(FileLock(scratch / "lock", blocking=False, thread_local=False))
+        except Timeout as error:
+            raise InputError(f"{self._output}: another run is writing it; wait, or choose another -o") from error
+        cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+        work = scratch / "work"
+        shutil.rmtree(work, ignore_errors=True)  # left by a killed run
+        self.scratch_output = work / output.name
+        (self.scratch_output if self._is_folder else work).mkdir(parents=True)
+        probe = sidecar_for(self.scratch_output)  # the longest name that the job may write
+        probe.touch()
+        probe.unlink()
+
+    def _final_path(self, file: Path) -> Path:
+        if self._is_folder:
+            return self._output / file.relative_to(self.scratch_output)
+        return self._output.parent / file.relative_to(self.scratch_output.parent)
+
+    def _move(self, moves: dict[Path, Path]) -> None:
+        """Take back a move that breaks off, unless it replaces files: half of those would then be lost altogether."""
+        replaces = any(os.path.lexists(target) for target in moves.values())
+        with ExitStack() as undo:
+            for file, target in moves.items():
+                _make_folder(target.parent, self._cleanup)
+                if not replaces:
+                    undo.callback(target.unlink, missing_ok=True)
+                file.replace(target)
+            undo.pop_all()
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_dev, status.st_ino
+
+
+def _make_folder(folder: Path, cleanup: ExitStack) -> None:
+    """Make it and its parents. At clean-up, those made here are removed if they are empty."""
+    if not folder.exists():
+        _make_folder(folder.parent, cleanup)
+        folder.mkdir(exist_ok=True)
+        cleanup.callback(_remove_if_empty, folder)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
