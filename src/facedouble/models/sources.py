@@ -12,7 +12,7 @@ PIP_DOWNLOAD = (
     *("--python-version", "3.11", "--platform", "manylinux_2_28_x86_64"),
     *("--quiet", "--no-input", "--disable-pip-version-check", "--retries", "2"),
 )
-HUB_TIMEOUT_SECONDS = 3  # the hub holds only what a run can do without, so a silent network must not hold the run up
+HUB_TIMEOUT_SECONDS = 2  # the hub holds only what a run can do without, so a silent network must not hold the run up
 
 
 class DownloadError(Exception):
