@@ -1,0 +1,93 @@
+"""Frames on their way to another kind of file than the one they came from."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
+
+from facedouble.box import Box
+from facedouble.media.colour import LINEAR, load_transfer
+from facedouble.media.frame import Frame
+from facedouble.media.image_files import HEIF, JPEG, Image, new_image
+from facedouble.media.images import ImageFrame, ImagePlate
+from facedouble.media.planar import VideoFrame
+from facedouble.media.plate import Plate
+from facedouble.media.samples import quantise
+from facedouble.media.video import Footage, VideoPlate
+
+_DEEP = (".png", ".tif", ".tiff", ".dpx", *HEIF)
+_OPAQUE = (*JPEG, ".bmp")
+_RGB_MATRIX = 0  # H.273's code for no matrix
+
+
+def footage_of(plate: Plate) -> Footage:
+    if isinstance(plate, VideoPlate):
+        return plate.footage
+    assert isinstance(plate, ImagePlate)
+    frame = plate.frame(0)
+    return Footage(
+        codec=plate.files[0].suffix[1:].upper(),
+        opening=_as_picture(frame),
+        rate=plate.exact_rate,
+        time_base=1 / plate.exact_rate,
+        stored_aspect=Fraction(plate.pixel_aspect).limit_denominator(1000),
+        wide_range=plate.transfer is not None and not is_float(frame),
+    )
+
+
+def picture_of(frame: Frame, plate: Plate, footage: Footage) -> av.VideoFrame:
+    """The frame as an encoder takes it, timed in `footage.time_base`."""
+    if isinstance(frame, VideoFrame):
+        return frame.picture
+    picture = _as_picture(frame)
+    picture.pts, picture.duration, picture.time_base = frame.number - plate.first, 1, footage.time_base
+    return picture
+
+
+def image_of(frame: Frame, path: Path) -> Image:
+    """The frame upright, as a file with this extension holds it best."""
+    suffix = path.suffix.lower()
+    if suffix == ".exr":
+        transfer = load_transfer(frame.transfer.name if frame.transfer else LINEAR)  # at the plate's own exposure
+        working = transfer.to_working(_encoded(frame)) if frame.transfer else frame.read(frame.box)
+        linear, alpha = load_transfer(LINEAR).from_working(working), _alpha(frame)
+        pixels = linear if alpha is None else np.dstack([linear * alpha[..., None], alpha])
+        return new_image(pixels.astype(np.float16))
+    image = new_image(_integers(frame, deep=suffix in _DEEP, alpha=suffix not in _OPAQUE))
+    image.spec.attribute("PixelAspectRatio", frame.pixel_aspect)
+    if isinstance(frame, ImageFrame) and frame.image.icc_profile and frame.image.spec.nchannels >= 3:
+        image.set_icc_profile(frame.image.icc_profile)
+    return image
+
+
+def is_float(frame: Frame) -> bool:
+    return isinstance(frame, ImageFrame) and frame.image.pixels.dtype.kind == "f"
+
+
+def _as_picture(frame: Frame) -> av.VideoFrame:
+    pixels = _integers(frame, deep=True, alpha=True)
+    pixel_format = ("gbrap" if pixels.shape[2] == 4 else "gbrp") + ("16le" if pixels.itemsize == 2 else "")
+    picture = av.VideoFrame.from_ndarray(pixels, pixel_format)
+    picture.colorspace, picture.color_range = _RGB_MATRIX, ColorRange.JPEG
+    if frame.transfer is None or is_float(frame):
+        picture.color_primaries, picture.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    return picture
+
+
+def _integers(frame: Frame, deep: bool, alpha: bool) -> np.ndarray:
+    """The frame's own codes; or for linear light, which whole numbers can't hold, the working space."""
+    rgb = frame.read(frame.box) if is_float(frame) else _encoded(frame)
+    opacity = _alpha(frame) if alpha else None
+    pixels = rgb if opacity is None else np.dstack([rgb, opacity])
+    return quantise(pixels, np.uint16 if deep and frame.samples.bits > 8 else np.uint8)
+
+
+def _encoded(frame: Frame) -> np.ndarray:
+    return frame.orientation.upright(frame.samples.read(Box(0, 0, *frame.samples.size)))
+
+
+def _alpha(frame: Frame) -> np.ndarray | None:
+    alpha = frame.samples.alpha()
+    return None if alpha is None else frame.orientation.upright(alpha)

@@ -1,0 +1,85 @@
+"""Opening a video file, and decoding it up to its end or to where it breaks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from facedouble.errors import InputError
+from facedouble.media.limits import MAX_PIXELS, check_size, unreadable
+
+THUMBNAILS = Disposition.attached_pic | Disposition.timed_thumbnails
+
+# Muxers round a file's stated length, and some count the last packet's duration where others don't.
+_LENGTH_TOLERANCE = 0.25  # seconds
+
+
+class BrokenStreamError(Exception):
+    """The next picture is missing or damaged."""
+
+
+def open_container(path: Path) -> InputContainer:
+    # The prefix keeps a name such as "rtp:take1.mov" a name, and the whitelist keeps playlists off the network.
+    options = {"protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+    try:
+        return av.open(f"file:{path}", "r", options=options)
+    except av.FFmpegError as error:
+        raise unreadable(path, "a video") from error
+
+
+def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    streams = [stream for stream in container.streams.video if not stream.disposition & THUMBNAILS]
+    if not streams:
+        holds = "sound but no picture" if container.streams.audio else "no picture"
+        raise InputError(f"{path}: it has {holds}. Name a file with video in it.")
+    best = container.streams.best("video")
+    stream = next((stream for stream in streams if stream is best), streams[0])
+    if stream.cctx is None:
+        raise InputError(f"{path}: its video codec can't be decoded. Export it as ProRes, DNxHR or H.264.")
+    check_size(path, stream.cctx.width, stream.cctx.height)
+    stream.cctx.options = {"max_pixels": str(MAX_PIXELS)}
+    return stream
+
+
+def decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """Every picture, in the order shown. Raises `BrokenStreamError` where they stop being whole."""
+    try:
+        for picture in _decode(container, stream):
+            if picture.is_corrupt or picture.decode_error_flags:
+                raise BrokenStreamError
+            yield picture
+    except av.FFmpegError as error:
+        raise BrokenStreamError from error
+
+
+def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    packets, end, last_dts, cut = 0, 0.0, None, False
+    for packet in container.demux():
+        if packet.pts is not None:
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        if packet.stream_index != stream.index or not packet.size:
+            continue
+        if cut := packet.is_corrupt:
+            break
+        packets, last_dts = packets + 1, packet.dts
+        yield from stream.decode(packet)
+    held_back = stream.decode(None)
+    if cut or _ends_early(container, stream, packets, end):
+        # A picture that is shown later than the last packet was decoded may come after one that is lost.
+        yield from (picture for picture in held_back if last_dts is not None and (picture.pts or 0) <= last_dts)
+        raise BrokenStreamError
+    yield from held_back
+
+
+def _ends_early(container: InputContainer, stream: av.VideoStream, packets: int, end: float) -> bool:
+    """Whether the header promises more than `packets` pictures, or a later `end` in seconds."""
+    match container.format.name.split(",")[0]:
+        case "mov":
+            return packets < sum(entry.size > 0 for entry in stream.index_entries)
+        case "matroska" | "mxf" if container.duration and container.duration_estimation_method == "stream":
+            return end < container.duration / av.time_base - _LENGTH_TOLERANCE
+        case "avi":
+            return packets * stream.time_base < stream.frames * stream.time_base - _LENGTH_TOLERANCE
+    return False

@@ -1,0 +1,102 @@
+"""Choosing the codec, pixel format and settings of a video output."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.codec.codec import PixFmtLoss, find_best_pix_fmt_of_list
+
+from facedouble.errors import InputError
+from facedouble.media.codecs import RECIPES, Recipe
+from facedouble.media.containers import CONTAINERS, Container
+from facedouble.media.hdr import dynamic_metadata_notes, with_static_metadata
+from facedouble.media.planar import chroma_step, has_alpha, nearest_format
+from facedouble.media.plate import Plate
+from facedouble.media.video import Footage
+
+_PRORES_PROFILES = {"Proxy": "0", "LT": "1", "Standard": "2", "HQ": "3", "4444": "4", "XQ": "5"}
+# The encoder picks a DNxHD profile by megabits a second, and each profile has one size of packet.
+_DNXHD_RATES = {188416: "36M", 303104: "60M", 458752: "90M", 606208: "145M", 917504: "185M", 1835008: "350M"}
+_HARMLESS = PixFmtLoss.EXCESS_DEPTH | PixFmtLoss.EXCESS_RESOLUTION
+
+
+@dataclass(frozen=True)
+class Encoding:
+    container: Container
+    same_container: bool
+    codec: str
+    same_codec: bool
+    pixel_format: str
+    options: dict[str, str]
+    notes: list[str]
+
+    @property
+    def recipe(self) -> Recipe:
+        return RECIPES[self.codec]
+
+
+def choose_encoding(plate: Plate, footage: Footage, path: Path, lossless: bool) -> Encoding:
+    container = CONTAINERS[path.suffix.lower()]
+    same_container = container is CONTAINERS.get(plate.path.suffix.lower())
+    codec = _codec(plate, footage, container, same_container, lossless)
+    if codec is None:
+        raise _not_lossless(path, f"{footage.label if same_container else path.suffix} has no lossless mode")
+    recipe, same_codec, stored = RECIPES[codec], codec == footage.codec, footage.opening.format
+    pixel_format = _pixel_format(footage, codec, keep_samples=same_codec or lossless)
+    if lossless and find_best_pix_fmt_of_list([pixel_format], stored, has_alpha(stored))[1] & ~_HARMLESS:
+        raise _not_lossless(path, f"{recipe.label} can't hold {stored.name} pixels")
+
+    options = dict(recipe.lossless_options or {}) if lossless else dict(recipe.options)
+    options |= _profile(footage, codec, pixel_format)
+    notes = dynamic_metadata_notes(footage.opening)
+    if not same_codec:
+        notes.append(f"The picture was converted from {footage.label} to {recipe.label} ({pixel_format}).")
+    elif pixel_format != stored.name:
+        notes.append(f"The {recipe.label} encoder takes {pixel_format}, so {stored.name} pixels were converted.")
+    if has_alpha(stored) and not has_alpha(av.VideoFormat(pixel_format)):
+        notes.append("The alpha channel was left out.")
+    if footage.display_matrix and not container.rotation:
+        notes.append(f"{path.suffix} files can't hold the rotation, which was left out.")
+    options = with_static_metadata(options, recipe.encoder, footage.opening)
+    return Encoding(container, same_container, codec, same_codec, pixel_format, options, notes)
+
+
+def _not_lossless(path: Path, cause: str) -> InputError:
+    return InputError(f"{path.name}: {cause}. For --lossless, name an .mkv output (FFV1) or a PNG sequence.")
+
+
+def _codec(plate: Plate, footage: Footage, container: Container, same_container: bool, lossless: bool) -> str | None:
+    recipe = RECIPES.get(footage.codec) if plate.kind == "video" else None
+    if recipe and (same_container or container.holds(footage.codec)):
+        if not lossless or recipe.lossless_options is not None:
+            return footage.codec
+        if same_container and container.lossless != "ffv1":
+            return None
+    if lossless:
+        return container.lossless
+    # Eight bits would band HDR and log footage.
+    return "hevc" if container.video == "h264" and footage.wide_range else container.video
+
+
+def _pixel_format(footage: Footage, codec: str, keep_samples: bool) -> str:
+    recipe, picture = RECIPES[codec], footage.opening
+    choices = recipe.pixel_formats or [picture.format.name]
+    if not keep_samples:  # what players take
+        playable = {"h264": "yuv420p", "hevc": "yuv420p10le", "dnxhd": "yuv422p10le", "mpeg2video": "yuv420p"}
+        playable["vp9"] = "yuva420p" if has_alpha(picture.format) else "yuv420p"
+        choices = [playable[codec]] if codec in playable else choices
+    if recipe.even_size and (picture.width % 2 or picture.height % 2):
+        choices = [name for name in recipe.pixel_formats if chroma_step(av.VideoFormat(name)) == (1, 1)]
+    return nearest_format(picture.format, choices)
+
+
+def _profile(footage: Footage, codec: str, pixel_format: str) -> dict[str, str]:
+    """The codecs for editing have a profile where others have a quality."""
+    own = footage.profile if codec == footage.codec else None
+    if codec == "prores":
+        return {"profile": _PRORES_PROFILES.get(own or "", _PRORES_PROFILES["HQ" if "422" in pixel_format else "4444"])}
+    if codec == "dnxhd" and own == "DNXHD":
+        return {"b": _DNXHD_RATES.get(footage.packet_size, "0")}
+    if codec == "dnxhd":
+        return {"profile": (own or "DNXHR HQX").lower().replace(" ", "_")}
+    return {}

@@ -1,0 +1,37 @@
+"""What is checked of a file before any of it is decoded."""
+
+import os
+from pathlib import Path
+
+from facedouble.errors import InputError
+
+MAX_PIXELS = 16384 * 8192  # four times an 8K frame, and more than a 100-megapixel photograph
+
+
+def check_readable(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"{path}: no such file. Check the name.")
+    if not path.is_file():
+        raise InputError(f"{path}: this is not a file. Name a video or a picture.")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path}: no permission to read it. Change its permissions or use a copy.")
+    if path.stat().st_size == 0:
+        raise InputError(f"{path}: the file is empty. Copy or download it again.")
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise too_large(path)
+
+
+def too_large(path: Path) -> InputError:
+    return InputError(f"{path}: the picture is over the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down.")
+
+
+def unreadable(path: Path, wanted: str) -> InputError:
+    """The error for a file that no reader takes. `wanted` is what it should have been, such as "a picture"."""
+    with path.open("rb") as file:
+        start = file.read(256).lstrip().lower()
+    if start.startswith((b"<!doctype html", b"<html")):
+        return InputError(f"{path}: this is a web page, not {wanted}. Download the file itself again.")
+    return InputError(f"{path}: it is damaged, or not {wanted} in a known format. Copy or export it again.")

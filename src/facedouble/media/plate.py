@@ -1,0 +1,45 @@
+"""What every kind of footage has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from facedouble.errors import InputError
+from facedouble.media.frame import Frame
+
+SWAPPED = ".swapped"  # goes before the extension of a default output
+
+FieldOrder = Literal["top", "bottom"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plate(ABC):
+    path: Path
+    kind: Literal["video", "sequence", "still"]
+    files: list[Path]
+    width: int  # upright, in stored pixels
+    height: int
+    pixel_aspect: float  # width over height of an upright pixel
+    rate: float  # nominal frames a second
+    first: int  # the first frame's number
+    expected_frames: int  # an estimate, for progress
+    field_order: FieldOrder | None
+    notes: list[str]
+
+    @abstractmethod
+    def frames(self) -> Iterator[Frame]:
+        """Decode the plate afresh. Raises `DamagedPlateError` after the last good frame of a broken one."""
+
+    @abstractmethod
+    def default_output(self) -> Path: ...
+
+
+class DamagedPlateError(InputError):
+    """The plate can't be read from `frame` on."""
+
+    def __init__(self, path: Path, frame: int, first: int, cause: str = "is cut short or damaged") -> None:
+        advice = f", or swap the part before it with --end {frame - 1}" if frame > first else ""
+        super().__init__(f"{path}: the plate {cause} at frame {frame}. Copy or export it again{advice}.")
+        self.frame = frame

@@ -1,0 +1,158 @@
+"""A plate that is one video file."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from facedouble.media.codecs import RECIPES
+from facedouble.media.colour import Transfer, exposed_transfer, tagged_colorspace
+from facedouble.media.containers import CONTAINERS
+from facedouble.media.decoding import BrokenStreamError, decode, main_stream, open_container
+from facedouble.media.orientation import Orientation
+from facedouble.media.planar import VideoFrame, converted, layout_of, planar_format, samples_of
+from facedouble.media.plate import SWAPPED, DamagedPlateError, FieldOrder, Plate
+from facedouble.media.yuv import YuvLayout
+
+# FFmpeg's AVFieldOrder. Files use TT and TB alike for top field first.
+_FIELD_ORDERS: dict[int, FieldOrder] = {2: "top", 3: "bottom", 4: "top", 5: "bottom"}
+_UNSTATED_RATE = Fraction(25)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Footage:
+    """What an encoder must know of the pictures that it will be given."""
+
+    codec: str
+    opening: av.VideoFrame  # the first picture, for its size, format, colour tags and side data
+    rate: Fraction
+    time_base: Fraction
+    stored_aspect: Fraction  # of a pixel, before any rotation
+    wide_range: bool  # HDR, log or linear
+    profile: str | None = None
+    packet_size: int = 0  # the first picture's, in bytes
+    field_order: int = 0  # FFmpeg's code
+    display_matrix: tuple[int, ...] | None = None
+
+    @property
+    def label(self) -> str:
+        return RECIPES[self.codec].label if self.codec in RECIPES else self.codec
+
+
+@dataclass(frozen=True, kw_only=True)
+class VideoPlate(Plate):
+    footage: Footage
+    layout: YuvLayout | None
+    orientation: Orientation
+    transfer: Transfer | None
+
+    def frames(self) -> Iterator[VideoFrame]:
+        opening = self.footage.opening
+        pixel_format = planar_format(opening.format)
+        number = start = 0
+        with open_container(self.path) as container:
+            stream = main_stream(container, self.path)
+            stream.cctx.thread_type = "AUTO"
+            try:
+                for picture in _timed(decode(container, stream), stream, self.footage.rate):
+                    if (picture.width, picture.height) != (opening.width, opening.height):
+                        raise DamagedPlateError(self.path, number, self.first, "changes size")
+                    picture = converted(picture, pixel_format)
+                    assert picture.pts is not None
+                    start = start if number else picture.pts
+                    yield VideoFrame(
+                        samples=samples_of(picture, self.layout),
+                        number=number,
+                        time=float((picture.pts - start) * stream.time_base),
+                        pixel_aspect=self.pixel_aspect,
+                        orientation=self.orientation,
+                        transfer=self.transfer,
+                        picture=picture,
+                        layout=self.layout,
+                    )
+                    number += 1
+            except BrokenStreamError as error:
+                raise DamagedPlateError(self.path, number, self.first) from error
+
+    def default_output(self) -> Path:
+        suffix, recipe = self.path.suffix, RECIPES.get(self.footage.codec)
+        if suffix.lower() not in CONTAINERS:
+            suffix = ".mkv" if recipe and recipe.always_lossless else ".mp4"
+        return self.path.with_name(self.path.stem + SWAPPED + suffix)
+
+
+def open_video(path: Path, colorspace: str | None) -> VideoPlate:
+    with open_container(path) as container:
+        stream = main_stream(container, path)
+        try:
+            opening = next(decode(container, stream))
+        except (BrokenStreamError, StopIteration) as error:
+            raise DamagedPlateError(path, 0, 0) from error
+        side_data = opening.side_data.get("DISPLAYMATRIX")
+        display_matrix = struct.unpack("9i", bytes(side_data)) if side_data else None
+        orientation = Orientation.from_display_matrix(display_matrix) if display_matrix else Orientation()
+        width, height = orientation.size(opening.width, opening.height)
+        rate = stream.guessed_rate or stream.average_rate or _UNSTATED_RATE
+        field_order = _FIELD_ORDERS.get(stream.cctx.field_order)
+        planar = converted(opening, planar_format(opening.format))
+        layout = layout_of(planar, interlaced=field_order is not None)
+        transfer, notes = None, list[str]()
+        if name := colorspace or tagged_colorspace(opening.color_trc, opening.color_primaries):
+            transfer, notes = exposed_transfer(name, samples_of(planar, layout))
+        return VideoPlate(
+            path=path,
+            kind="video",
+            files=[path],
+            width=width,
+            height=height,
+            pixel_aspect=orientation.pixel_aspect(float(stream.sample_aspect_ratio or 1)),
+            rate=float(rate),
+            first=0,
+            expected_frames=stream.frames or max(1, round(_seconds(container, stream) * float(rate))),
+            field_order=field_order,
+            notes=notes,
+            footage=Footage(
+                codec=stream.cctx.codec.canonical_name,
+                opening=opening,
+                rate=_fraction(rate),
+                time_base=_fraction(stream.time_base),
+                stored_aspect=_fraction(stream.sample_aspect_ratio),
+                wide_range=transfer is not None,
+                profile=stream.cctx.profile,
+                packet_size=_first_packet_size(path) if stream.cctx.profile == "DNXHD" else 0,
+                field_order=stream.cctx.field_order,
+                display_matrix=display_matrix,
+            ),
+            layout=layout,
+            orientation=orientation,
+            transfer=transfer,
+        )
+
+
+def _fraction(ratio: av.AVRational | Fraction) -> Fraction:
+    return Fraction(ratio.numerator, ratio.denominator)
+
+
+def _first_packet_size(path: Path) -> int:
+    with open_container(path) as container:
+        return next(container.demux(main_stream(container, path))).size
+
+
+def _seconds(container: av.container.InputContainer, stream: av.VideoStream) -> float:
+    return float(stream.duration * stream.time_base) if stream.duration else (container.duration or 0) / av.time_base
+
+
+def _timed(pictures: Iterator[av.VideoFrame], stream: av.VideoStream, rate: Fraction) -> Iterator[av.VideoFrame]:
+    """Give rising timestamps to the pictures that lack them, as in raw streams and AVI files."""
+    nominal = max(1, round(1 / (rate * stream.time_base)))
+    last, due = None, 0
+    for picture in pictures:
+        stamp = picture.best_effort_timestamp
+        picture.pts = last = stamp if stamp is not None and (last is None or stamp > last) else due
+        picture.duration = picture.duration or nominal
+        picture.time_base = stream.time_base
+        due = last + picture.duration
+        yield picture

@@ -1,0 +1,190 @@
+"""Writing a video file."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import av
+from av.codec.context import Flags
+from av.container import InputContainer, OutputContainer
+from av.video.frame import PictureType
+from av.video.reformatter import ColorRange
+
+from facedouble.errors import InputError
+from facedouble.media.containers import MOV, MP4
+from facedouble.media.conversion import footage_of, picture_of
+from facedouble.media.decoding import main_stream, open_container
+from facedouble.media.encoding import Encoding, choose_encoding
+from facedouble.media.frame import Frame
+from facedouble.media.planar import converted
+from facedouble.media.plate import Plate
+from facedouble.media.timeline import Timeline
+from facedouble.media.tracks import Tracks, kept_tags
+from facedouble.media.video import Footage
+from facedouble.media.writer import Writer
+
+# PyAV can give a stream these only by copying all of another's side data, Dolby Vision's stale record included.
+_SIDE_DATA = {"mastering_display_metadata", "content_light_level", "spherical", "icc_profile", "frame_cropping"}
+
+
+class VideoWriter(Writer):
+    def __init__(self, plate: Plate, path: Path, lossless: bool, private: bool, *, rehearsal: bool = False) -> None:
+        """A rehearsal writes the header to memory, to learn whether the encoder and the muxer take the job."""
+        self._plate, self._private = plate, private
+        self._footage = footage_of(plate)
+        self._encoding = choose_encoding(plate, self._footage, path, lossless)
+        self._counts_frames = self._encoding.container.constant_rate and not self._encoding.same_container
+        self._time_base = 1 / self._footage.rate if self._counts_frames else self._footage.time_base
+        self._timeline = Timeline(self._time_base)
+        self._tracks: Tracks | None = None
+        self.files, self.notes = [path], list(self._encoding.notes)
+        os.environ.setdefault("SVT_LOG", "1")  # the AV1 encoder's only switch for its banner
+
+        with ExitStack() as stack, _refusal_as_input_error(path, self._encoding):
+            source = stack.enter_context(open_container(plate.path)) if plate.kind == "video" else None
+            file = io.BytesIO() if rehearsal else f"file:{path}"
+            muxer, options = self._encoding.container.muxer, self._muxer_options(source)
+            self._output = av.open(file, "w", format=muxer, container_options=options)
+            stack.callback(_abandon, self._output)
+            if source:
+                self._mirror(source)
+            else:
+                self._video = self._add_video(None)
+            self._output.start_encoding()
+            self._stack = stack.pop_all()
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._stack:
+            if failure is None:
+                self._mux(self._video.encode(None))
+                if self._tracks:
+                    self._tracks.finish()
+                self._output.close()
+
+    def abandon(self) -> None:
+        self._stack.close()
+
+    def write(self, frame: Frame) -> None:
+        picture = picture_of(frame, self._plate, self._footage)
+        assert picture.pts is not None
+        original = self._tracks.advance(picture.pts) if self._tracks else None
+        if original and not frame.touched and self._splices:
+            original.stream = self._video
+            self._output.mux(original)
+            return
+        index = frame.number - self._plate.first
+        self._timeline.record(index, *((index, 1) if self._counts_frames else (picture.pts, picture.duration)))
+        picture = converted(picture, self._encoding.pixel_format)
+        picture.pts, picture.duration, picture.time_base = index, 1, 1 / self._footage.rate
+        picture.pict_type = PictureType.NONE  # or the encoder repeats the plate's choice of frame types
+        self._mux(self._video.encode(picture))
+
+    @property
+    def _splices(self) -> bool:
+        # A Motion JPEG packet may hold EXIF of its own.
+        may_tell = self._private and self._encoding.codec == "mjpeg"
+        return self._encoding.same_codec and self._encoding.recipe.splices and not (may_tell or self._counts_frames)
+
+    def _muxer_options(self, source: InputContainer | None) -> dict[str, str]:
+        options = dict(self._encoding.container.options)
+        if self._encoding.container in (MOV, MP4):
+            # A late start is stored on the movie's clock, which must therefore be the picture's.
+            ticks = str(self._time_base.denominator)
+            options |= {"video_track_timescale": ticks, "movie_timescale": ticks}
+            if source and any("." in key for key in kept_tags(source.metadata, self._private)):
+                options["movflags"] = "use_metadata_tags"  # as in com.apple.quicktime.make
+        return options
+
+    def _mirror(self, source: InputContainer) -> None:
+        """Lay the output out as the plate is."""
+        container, video = self._encoding.container, main_stream(source, self._plate.path)
+        self._tracks = Tracks(source, video, self._output, self._encoding)
+        for stream in source.streams:
+            if stream.index == video.index:
+                self._video = self._add_video(video)
+            if copy := self._video if stream.index == video.index else self._tracks.add(stream):
+                copy.metadata.update(kept_tags(stream.metadata, self._private))
+                copy.disposition = stream.disposition
+        self.notes += self._tracks.notes
+        self._output.metadata.update(kept_tags(source.metadata, self._private))
+
+        all_tags = [source.metadata, *(stream.metadata for stream in source.streams)]
+        timecodes = [value for tags in all_tags for key, value in tags.items() if key.lower() == "timecode"]
+        if timecodes and container.timecode:
+            self._output.metadata["timecode"] = timecodes[0]
+        elif timecodes:
+            self.notes.append("The timecode was left out.")
+        if (chapters := source.chapters()) and container.chapters:
+            for chapter in chapters:
+                chapter["metadata"] = kept_tags(chapter.get("metadata", {}), self._private)
+            self._output.set_chapters(chapters)
+        elif chapters:
+            self.notes.append("The chapters were left out.")
+        if self._counts_frames:
+            self.notes.append(f"Frames were timed at a constant {self._plate.rate:.5g} a second.")
+
+    def _add_video(self, template: av.VideoStream | None) -> av.VideoStream:
+        encoding, footage = self._encoding, self._footage
+        side_data = set(template.cctx.coded_side_data) if template and encoding.same_codec else set()
+        if template and side_data & _SIDE_DATA and "dovi_conf" not in side_data:
+            stream = self._output.add_stream_from_template(template, opaque=False)
+            stream.cctx.extradata, stream.cctx.bit_rate = None, 0
+            stream.cctx.options = (
+                {"profile": "unknown", "level": "unknown"} if "profile" not in encoding.options else {}
+            )
+        else:
+            added = self._output.add_stream(encoding.recipe.encoder, footage.rate)
+            assert isinstance(added, av.VideoStream)
+            stream = added
+            if footage.display_matrix:
+                stream.set_display_matrix(footage.display_matrix)
+        _configure(stream, footage, encoding, interlaced=self._plate.field_order is not None)
+        stream.time_base = self._time_base
+        if template and encoding.same_codec and encoding.same_container and encoding.container in (MOV, MP4):
+            stream.cctx.codec_tag = template.cctx.codec_tag.replace("dvh1", "hvc1").replace("dvhe", "hev1")
+        elif encoding.codec == "hevc" and encoding.container in (MOV, MP4):
+            stream.cctx.codec_tag = "hvc1"  # the only kind that Apple's players take
+        return stream
+
+    def _mux(self, packets: list[av.Packet[av.VideoStream]]) -> None:
+        for packet in packets:
+            self._timeline.restore(packet)
+            self._output.mux(packet)
+
+
+def _abandon(output: OutputContainer) -> None:
+    with suppress(av.FFmpegError):  # some muxers refuse to end a file early, which would hide the reason for it
+        output.close()
+
+
+def _configure(stream: av.VideoStream, footage: Footage, encoding: Encoding, interlaced: bool) -> None:
+    context, picture = stream.cctx, converted(footage.opening, encoding.pixel_format)
+    context.options = {**context.options, **encoding.options}
+    context.width, context.height, context.pix_fmt = picture.width, picture.height, encoding.pixel_format
+    context.framerate, context.time_base = footage.rate, 1 / footage.rate
+    context.colorspace = picture.colorspace
+    context.color_range = ColorRange.JPEG if encoding.pixel_format.startswith("yuvj") else picture.color_range
+    context.color_primaries, context.color_trc = picture.color_primaries, picture.color_trc
+    context.chroma_sample_location = picture.chroma_location
+    context.field_order = footage.field_order
+    if footage.stored_aspect:
+        context.sample_aspect_ratio = footage.stored_aspect
+    if interlaced and encoding.recipe.interlaces:
+        context.flags |= Flags.interlaced_dct | (0 if encoding.recipe.splices else Flags.interlaced_me)
+    # Frame threads hold pictures back, and a spliced packet would overtake them.
+    context.thread_type = "SLICE" if encoding.recipe.splices else "AUTO"
+
+
+@contextmanager
+def _refusal_as_input_error(path: Path, encoding: Encoding) -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise
+    except (av.FFmpegError, ValueError) as error:
+        raise InputError(
+            f"{path.name}: {encoding.recipe.label} in {path.suffix} can't hold this plate's size, rate or tracks. "
+            "Name an .mkv or .mov output."
+        ) from error
