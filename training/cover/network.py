@@ -1,0 +1,69 @@
+"""A U-Net of some 60 million multiply-adds, and its export to ONNX."""
+
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facedouble.tracking.cover import SIDE
+
+WIDTHS = (16, 32, 48, 64)  # at a half, a quarter, an eighth and a sixteenth; multiples of 16 fill the vector unit
+
+
+def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class UNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        half, quarter, eighth, sixteenth = WIDTHS
+        self.to_half = _layer(4, half, kernel=4, stride=2)
+        self.to_quarter = nn.Sequential(_layer(half, quarter, stride=2), _layer(quarter, quarter))
+        self.to_eighth = nn.Sequential(_layer(quarter, eighth, stride=2), _layer(eighth, eighth))
+        self.to_sixteenth = _layer(eighth, sixteenth, stride=2)
+        self.middle = nn.Sequential(_layer(sixteenth, sixteenth), _layer(sixteenth, sixteenth))
+        # The face is aligned, so place means something: a beard and a fringe differ by little else.
+        self.place = nn.Parameter(torch.zeros(1, eighth, SIDE // 8, SIDE // 8))
+        self.whole = nn.Conv2d(sixteenth, sixteenth, 1)
+        self.narrow = nn.ModuleList(nn.Conv2d(WIDTHS[i + 1], WIDTHS[i], 1) for i in (2, 1, 0))
+        self.merge = nn.ModuleList(_layer(WIDTHS[i], WIDTHS[i]) for i in (2, 1, 0))
+        self.head = nn.Conv2d(half, 2 * 4, 1)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        """From batch × 4 × SIDE × SIDE to log-odds, batch × 2 × SIDE × SIDE."""
+        half = self.to_half(planes)
+        quarter = self.to_quarter(half)
+        eighth = self.to_eighth(quarter)
+        eighth = eighth + self.place.to(eighth.dtype)
+        features = self.to_sixteenth(eighth)
+        features = features + self.whole(features.mean((2, 3), keepdim=True))
+        features = features + self.middle(features)
+        for narrow, merge, skip in zip(self.narrow, self.merge, (eighth, quarter, half), strict=True):
+            features = merge(functional.interpolate(narrow(features), scale_factor=2) + skip)
+        return functional.pixel_shuffle(self.head(features), 2)
+
+
+class _Probabilities(nn.Module):
+    def __init__(self, network: UNet) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return self.network(planes.permute(0, 3, 1, 2)).sigmoid().permute(0, 2, 3, 1)
+
+
+def export(network: UNet, path: Path) -> None:
+    example = (torch.zeros(1, SIDE, SIDE, 4),)
+    program = torch.onnx.export(
+        _Probabilities(network).eval(), example, input_names=["planes"], output_names=["cover"], verbose=False
+    )
+    assert program is not None
+    model = program.model_proto
+    # The exporter notes source paths on every part.
+    for part in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.input, *model.graph.output):
+        del part.metadata_props[:]
+    onnx.save(model, path)
