@@ -31,6 +31,8 @@ def _lossless(label: str, encoder: str, **options: str) -> Recipe:
 
 
 _FINE_QUANTISER = {"qmin": "2", "qmax": "2"}
+# Without low delay the first frame is decoded before time 0, and an MPEG muxer then moves every timestamp.
+_MPEG = _FINE_QUANTISER | {"flags": "+low_delay", "strict": "unofficial"}
 _VPX = {"deadline": "good", "cpu-used": "5"}
 _VP9 = _VPX | {"row-mt": "1", "b": "0"}
 
@@ -54,8 +56,8 @@ RECIPES = {
     "vp9": Recipe("VP9", "libvpx-vp9", _VP9 | {"crf": "12"}, _VP9 | {"lossless": "1"}),
     # VP8's constant quality needs a ceiling on the bit rate, and its alpha needs plain reference frames.
     "vp8": Recipe("VP8", "libvpx", _VPX | {"crf": "4", "qmax": "10", "b": "100M", "auto-alt-ref": "0"}),
-    "mpeg1video": Recipe("MPEG-1", "mpeg1video", _FINE_QUANTISER),
-    "mpeg2video": Recipe("MPEG-2", "mpeg2video", _FINE_QUANTISER, interlaces=True),
+    "mpeg1video": Recipe("MPEG-1", "mpeg1video", _MPEG),
+    "mpeg2video": Recipe("MPEG-2", "mpeg2video", _MPEG, interlaces=True),
     "mpeg4": Recipe("MPEG-4", "mpeg4", _FINE_QUANTISER, interlaces=True),
     "mjpeg": Recipe("Motion JPEG", "mjpeg", {"qmin": "1", "qmax": "1", "strict": "unofficial"}, splices=True),
     "prores": Recipe("ProRes", "prores", interlaces=True, splices=True),

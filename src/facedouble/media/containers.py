@@ -62,7 +62,14 @@ MATROSKA = Container(
 )
 WEBM = Container("webm", video="vp9", audio="libopus", lossless="vp9", subtitle="webvtt", chapters=True, rotation=True)
 MXF = Container("mxf", video="dnxhd", audio="pcm_s24le", constant_rate=True, timecode=True, also_holds=("dnxhd",))
-AVI = Container("avi", video="mpeg4", audio="pcm_s16le", lossless="ffv1", constant_rate=True, never_holds=("h264",))
+AVI = Container(
+    "avi",
+    video="mpeg4",
+    audio="pcm_s16le",
+    lossless="ffv1",
+    constant_rate=True,
+    never_holds=("h264", "hevc", "aac", "flac", "opus", "vorbis"),
+)
 PROGRAM_STREAM = Container(
     "mpeg",
     video="mpeg2video",

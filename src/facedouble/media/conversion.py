@@ -29,7 +29,7 @@ def footage_of(plate: Plate) -> Footage:
     frame = plate.frame(0)
     return Footage(
         codec=plate.files[0].suffix[1:].upper(),
-        opening=_as_picture(frame),
+        opening=picture_of(frame),
         rate=plate.exact_rate,
         time_base=1 / plate.exact_rate,
         stored_aspect=Fraction(plate.pixel_aspect).limit_denominator(1000),
@@ -37,36 +37,10 @@ def footage_of(plate: Plate) -> Footage:
     )
 
 
-def picture_of(frame: Frame, plate: Plate, footage: Footage) -> av.VideoFrame:
-    """The frame as an encoder takes it, timed in `footage.time_base`."""
+def picture_of(frame: Frame) -> av.VideoFrame:
+    """The frame as a video encoder takes it."""
     if isinstance(frame, VideoFrame):
         return frame.picture
-    picture = _as_picture(frame)
-    picture.pts, picture.duration, picture.time_base = frame.number - plate.first, 1, footage.time_base
-    return picture
-
-
-def image_of(frame: Frame, path: Path) -> Image:
-    """The frame upright, as a file with this extension holds it best."""
-    suffix = path.suffix.lower()
-    if suffix == ".exr":
-        transfer = load_transfer(frame.transfer.name if frame.transfer else LINEAR)  # at the plate's own exposure
-        working = transfer.to_working(_encoded(frame)) if frame.transfer else frame.read(frame.box)
-        linear, alpha = load_transfer(LINEAR).from_working(working), _alpha(frame)
-        pixels = linear if alpha is None else np.dstack([linear * alpha[..., None], alpha])
-        return new_image(pixels.astype(np.float16))
-    image = new_image(_integers(frame, deep=suffix in _DEEP, alpha=suffix not in _OPAQUE))
-    image.spec.attribute("PixelAspectRatio", frame.pixel_aspect)
-    if isinstance(frame, ImageFrame) and frame.image.icc_profile and frame.image.spec.nchannels >= 3:
-        image.set_icc_profile(frame.image.icc_profile)
-    return image
-
-
-def is_float(frame: Frame) -> bool:
-    return isinstance(frame, ImageFrame) and frame.image.pixels.dtype.kind == "f"
-
-
-def _as_picture(frame: Frame) -> av.VideoFrame:
     pixels = _integers(frame, deep=True, alpha=True)
     pixel_format = ("gbrap" if pixels.shape[2] == 4 else "gbrp") + ("16le" if pixels.itemsize == 2 else "")
     picture = av.VideoFrame.from_ndarray(pixels, pixel_format)
@@ -76,12 +50,39 @@ def _as_picture(frame: Frame) -> av.VideoFrame:
     return picture
 
 
+def image_of(frame: Frame, path: Path) -> Image:
+    """The frame upright, as a file with this extension holds it best."""
+    suffix = path.suffix.lower()
+    if suffix == ".exr":
+        linear, alpha = load_transfer(LINEAR).from_working(_straight_working(frame)), _alpha(frame)
+        pixels = linear if alpha is None else np.dstack([linear * alpha[..., None], alpha])
+        image = new_image(pixels.astype(np.float16))
+    else:
+        image = new_image(_integers(frame, deep=suffix in _DEEP, alpha=suffix not in _OPAQUE))
+        if isinstance(frame, ImageFrame) and (profile := frame.image.icc_profile) and frame.image.spec.nchannels >= 3:
+            image.set_icc_profile(profile)
+    image.spec.attribute("PixelAspectRatio", frame.pixel_aspect)
+    return image
+
+
+def is_float(frame: Frame) -> bool:
+    return isinstance(frame, ImageFrame) and frame.image.pixels.dtype.kind == "f"
+
+
 def _integers(frame: Frame, deep: bool, alpha: bool) -> np.ndarray:
     """The frame's own codes; or for linear light, which whole numbers can't hold, the working space."""
-    rgb = frame.read(frame.box) if is_float(frame) else _encoded(frame)
+    rgb = _straight_working(frame) if is_float(frame) else _encoded(frame)
     opacity = _alpha(frame) if alpha else None
     pixels = rgb if opacity is None else np.dstack([rgb, opacity])
     return quantise(pixels, np.uint16 if deep and frame.samples.bits > 8 else np.uint8)
+
+
+def _straight_working(frame: Frame) -> np.ndarray:
+    """Working space at the plate's own exposure, and not multiplied by alpha as linear light is stored."""
+    rgb, alpha = _encoded(frame), _alpha(frame)
+    if is_float(frame) and alpha is not None:
+        rgb /= np.where(alpha > 0, alpha, 1)[..., None]
+    return load_transfer(frame.transfer.name).to_working(rgb) if frame.transfer else rgb
 
 
 def _encoded(frame: Frame) -> np.ndarray:

@@ -12,6 +12,9 @@ from facedouble.media.limits import MAX_PIXELS, check_size, unreadable
 
 THUMBNAILS = Disposition.attached_pic | Disposition.timed_thumbnails
 
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own skip the alpha
+_PLAYLISTS = ("hls", "dash", "concat", "imf")
+
 # Muxers round a file's stated length, and some count the last packet's duration where others don't.
 _LENGTH_TOLERANCE = 0.25  # seconds
 
@@ -24,9 +27,13 @@ def open_container(path: Path) -> InputContainer:
     # The prefix keeps a name such as "rtp:take1.mov" a name, and the whitelist keeps playlists off the network.
     options = {"protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
     try:
-        return av.open(f"file:{path}", "r", options=options)
+        container = av.open(f"file:{path}", "r", options=options)
     except av.FFmpegError as error:
         raise unreadable(path, "a video") from error
+    if container.format.name in _PLAYLISTS:
+        container.close()
+        raise InputError(f"{path}: this is a playlist that points to other files. Name the video itself.")
+    return container
 
 
 def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
@@ -39,7 +46,6 @@ def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
     if stream.cctx is None:
         raise InputError(f"{path}: its video codec can't be decoded. Export it as ProRes, DNxHR or H.264.")
     check_size(path, stream.cctx.width, stream.cctx.height)
-    stream.cctx.options = {"max_pixels": str(MAX_PIXELS)}
     return stream
 
 
@@ -55,22 +61,32 @@ def decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Vid
 
 
 def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    decoder = _decoder(stream)
     packets, end, last_dts, cut = 0, 0.0, None, False
     for packet in container.demux():
-        if packet.pts is not None:
-            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        end = max(end, float(((packet.pts or packet.dts or 0) + (packet.duration or 0)) * packet.time_base))
         if packet.stream_index != stream.index or not packet.size:
             continue
         if cut := packet.is_corrupt:
             break
         packets, last_dts = packets + 1, packet.dts
-        yield from stream.decode(packet)
-    held_back = stream.decode(None)
+        yield from decoder.decode(packet)
+    held_back = decoder.decode(None)
     if cut or _ends_early(container, stream, packets, end):
         # A picture that is shown later than the last packet was decoded may come after one that is lost.
         yield from (picture for picture in held_back if last_dts is not None and (picture.pts or 0) <= last_dts)
         raise BrokenStreamError
     yield from held_back
+
+
+def _decoder(stream: av.VideoStream) -> av.VideoCodecContext:
+    decoder = stream.cctx
+    if decoder.name in _ALPHA_DECODERS and "alpha_mode" in map(str.lower, stream.metadata):
+        decoder = av.Codec(_ALPHA_DECODERS[decoder.name], "r").create("video")
+        for tag in ("colorspace", "color_range", "color_primaries", "color_trc"):
+            setattr(decoder, tag, getattr(stream.cctx, tag))
+    decoder.options, decoder.thread_type = {"max_pixels": str(MAX_PIXELS)}, "AUTO"
+    return decoder
 
 
 def _ends_early(container: InputContainer, stream: av.VideoStream, packets: int, end: float) -> bool:
@@ -81,5 +97,5 @@ def _ends_early(container: InputContainer, stream: av.VideoStream, packets: int,
         case "matroska" | "mxf" if container.duration and container.duration_estimation_method == "stream":
             return end < container.duration / av.time_base - _LENGTH_TOLERANCE
         case "avi":
-            return packets * stream.time_base < stream.frames * stream.time_base - _LENGTH_TOLERANCE
+            return end < float(stream.frames * stream.time_base) - _LENGTH_TOLERANCE
     return False

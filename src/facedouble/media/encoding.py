@@ -1,6 +1,6 @@
 """Choosing the codec, pixel format and settings of a video output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
@@ -10,13 +10,21 @@ from facedouble.errors import InputError
 from facedouble.media.codecs import RECIPES, Recipe
 from facedouble.media.containers import CONTAINERS, Container
 from facedouble.media.hdr import dynamic_metadata_notes, with_static_metadata
-from facedouble.media.planar import chroma_step, has_alpha, nearest_format
+from facedouble.media.planar import chroma_step, converted, has_alpha, nearest_format, planar_format
 from facedouble.media.plate import Plate
 from facedouble.media.video import Footage
 
 _PRORES_PROFILES = {"Proxy": "0", "LT": "1", "Standard": "2", "HQ": "3", "4444": "4", "XQ": "5"}
 # The encoder picks a DNxHD profile by megabits a second, and each profile has one size of packet.
 _DNXHD_RATES = {188416: "36M", 303104: "60M", 458752: "90M", 606208: "145M", 917504: "185M", 1835008: "350M"}
+# Where a picture changes codec, it goes to a format that players take.
+_PLAYABLE = {
+    "h264": ["yuv420p"],
+    "hevc": ["yuv420p10le"],
+    "vp9": ["yuv420p", "yuva420p"],
+    "dnxhd": ["yuv422p10le"],
+    "mpeg2video": ["yuv420p"],
+}
 _HARMLESS = PixFmtLoss.EXCESS_DEPTH | PixFmtLoss.EXCESS_RESOLUTION
 
 
@@ -26,13 +34,14 @@ class Encoding:
     same_container: bool
     codec: str
     same_codec: bool
+    recipe: Recipe
     pixel_format: str
+    limited_range: bool  # whether full-range pictures are to be brought into it
     options: dict[str, str]
     notes: list[str]
 
-    @property
-    def recipe(self) -> Recipe:
-        return RECIPES[self.codec]
+    def prepared(self, picture: av.VideoFrame) -> av.VideoFrame:
+        return converted(picture, self.pixel_format, self.limited_range)
 
 
 def choose_encoding(plate: Plate, footage: Footage, path: Path, lossless: bool) -> Encoding:
@@ -41,8 +50,10 @@ def choose_encoding(plate: Plate, footage: Footage, path: Path, lossless: bool) 
     codec = _codec(plate, footage, container, same_container, lossless)
     if codec is None:
         raise _not_lossless(path, f"{footage.label if same_container else path.suffix} has no lossless mode")
-    recipe, same_codec, stored = RECIPES[codec], codec == footage.codec, footage.opening.format
-    pixel_format = _pixel_format(footage, codec, keep_samples=same_codec or lossless)
+    same_codec, stored = codec == footage.codec, footage.opening.format
+    keep_samples = same_codec or lossless
+    recipe = _recipe(codec, footage.opening, keep_samples)
+    pixel_format = _pixel_format(footage.opening, codec, recipe, keep_samples)
     if lossless and find_best_pix_fmt_of_list([pixel_format], stored, has_alpha(stored))[1] & ~_HARMLESS:
         raise _not_lossless(path, f"{recipe.label} can't hold {stored.name} pixels")
 
@@ -51,14 +62,16 @@ def choose_encoding(plate: Plate, footage: Footage, path: Path, lossless: bool) 
     notes = dynamic_metadata_notes(footage.opening)
     if not same_codec:
         notes.append(f"The picture was converted from {footage.label} to {recipe.label} ({pixel_format}).")
-    elif pixel_format != stored.name:
+    elif planar_format(av.VideoFormat(pixel_format)) != planar_format(stored):
         notes.append(f"The {recipe.label} encoder takes {pixel_format}, so {stored.name} pixels were converted.")
     if has_alpha(stored) and not has_alpha(av.VideoFormat(pixel_format)):
         notes.append("The alpha channel was left out.")
     if footage.display_matrix and not container.rotation:
         notes.append(f"{path.suffix} files can't hold the rotation, which was left out.")
     options = with_static_metadata(options, recipe.encoder, footage.opening)
-    return Encoding(container, same_container, codec, same_codec, pixel_format, options, notes)
+    return Encoding(
+        container, same_container, codec, same_codec, recipe, pixel_format, not keep_samples, options, notes
+    )
 
 
 def _not_lossless(path: Path, cause: str) -> InputError:
@@ -78,16 +91,27 @@ def _codec(plate: Plate, footage: Footage, container: Container, same_container:
     return "hevc" if container.video == "h264" and footage.wide_range else container.video
 
 
-def _pixel_format(footage: Footage, codec: str, keep_samples: bool) -> str:
-    recipe, picture = RECIPES[codec], footage.opening
+def _recipe(codec: str, picture: av.VideoFrame, keep_samples: bool) -> Recipe:
+    if codec == "prores" and picture.width % 2:
+        return replace(RECIPES[codec], encoder="prores_ks")  # slower, but it takes any width
+    if codec == "h264" and picture.format.name == "gbrp" and keep_samples:
+        return replace(RECIPES[codec], encoder="libx264rgb")
+    return RECIPES[codec]
+
+
+def _pixel_format(picture: av.VideoFrame, codec: str, recipe: Recipe, keep_samples: bool) -> str:
     choices = recipe.pixel_formats or [picture.format.name]
-    if not keep_samples:  # what players take
-        playable = {"h264": "yuv420p", "hevc": "yuv420p10le", "dnxhd": "yuv422p10le", "mpeg2video": "yuv420p"}
-        playable["vp9"] = "yuva420p" if has_alpha(picture.format) else "yuv420p"
-        choices = [playable[codec]] if codec in playable else choices
-    if recipe.even_size and (picture.width % 2 or picture.height % 2):
-        choices = [name for name in recipe.pixel_formats if chroma_step(av.VideoFormat(name)) == (1, 1)]
+    if not keep_samples:
+        choices = _PLAYABLE.get(codec, choices)
+    if recipe.even_size:
+        choices = _dividing(choices, picture) or _dividing(recipe.pixel_formats, picture)
     return nearest_format(picture.format, choices)
+
+
+def _dividing(pixel_formats: list[str], picture: av.VideoFrame) -> list[str]:
+    """Those whose chroma divides the picture's size."""
+    steps = {name: chroma_step(av.VideoFormat(name)) for name in pixel_formats}
+    return [name for name, (across, down) in steps.items() if picture.width % across == picture.height % down == 0]
 
 
 def _profile(footage: Footage, codec: str, pixel_format: str) -> dict[str, str]:

@@ -1,12 +1,13 @@
 """Reading and writing one picture file with its own depth, channels and header."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from facedouble.box import Box
 from facedouble.errors import InputError
 from facedouble.media.limits import check_readable, check_size, unreadable
 from facedouble.media.samples import RgbSamples
@@ -23,7 +24,7 @@ LOSSY_QUALITY = 97  # one more generation at this quality can't be seen
 _PREVIEWS = re.compile(r"thumbnail|preview|makernote|raw profile|xmp|gimage|gdepth|imageresources", re.IGNORECASE)
 # All that a private output keeps: how to show the pixels, and the timecode.
 _IMPERSONAL = re.compile(
-    r"oiio:(?!Source).*|ICCProfile|CICP|chromaticities|colorInteropID|compression|Orientation|PixelAspectRatio"
+    r"oiio:(?!Source).*|ICCProfile|CICP|chromaticities|colorInteropID|compression|name|Orientation|PixelAspectRatio"
     r"|framesPerSecond|smpte:TimeCode|jpeg:subsampling|dpx:(Transfer|Colorimetric|Packing|TimeCode|FrameRate)",
     re.IGNORECASE,
 )
@@ -33,6 +34,9 @@ _IMPERSONAL = re.compile(
 class Image:
     pixels: np.ndarray  # h × w × channels: the data window as it is stored
     spec: Any  # OpenImageIO's ImageSpec
+    shown: np.ndarray  # the display window, which shares memory with `pixels` where they overlap
+    other_parts: tuple["Image", ...] = ()  # of a multi-part EXR
+    has_other_pages: bool = False  # which were not read
 
     @property
     def icc_profile(self) -> bytes | None:
@@ -46,8 +50,8 @@ class Image:
         """Views of the colour channels and alpha."""
         names, alpha = list(self.spec.channelnames), self.spec.alpha_channel
         colour = [names.index(name) for name in "RGB"] if set("RGB") <= set(names) else [0, 1, 2][: len(names)]
-        channels = [self.pixels[..., index] for index in (colour if len(colour) == 3 else colour[:1])]
-        return RgbSamples(channels, 8 * self.pixels.itemsize, self.pixels[..., alpha] if alpha >= 0 else None)
+        channels = [self.shown[..., index] for index in (colour if len(colour) == 3 else colour[:1])]
+        return RgbSamples(channels, 8 * self.pixels.itemsize, self.shown[..., alpha] if alpha >= 0 else None)
 
 
 def new_image(pixels: np.ndarray) -> Image:
@@ -58,7 +62,7 @@ def new_image(pixels: np.ndarray) -> Image:
     types = {"uint8": "uint8", "uint16": "uint16", "float16": "half", "float32": "float"}
     spec = oiio.ImageSpec(width, height, channels, types[pixels.dtype.name])
     spec.attribute("oiio:UnassociatedAlpha", 1)
-    return Image(pixels, spec)
+    return Image(pixels, spec, pixels)
 
 
 def load_image(path: Path) -> Image:
@@ -69,26 +73,10 @@ def load_image(path: Path) -> Image:
 
 
 def save_image(path: Path, image: Image, private: bool = False) -> None:
-    import OpenImageIO as oiio
-
-    suffix = path.suffix.lower()
-    if suffix in HEIF:
-        return _save_heif(path, image)
-    spec = oiio.ImageSpec(image.spec)
-    for name in [attribute.name for attribute in spec.extra_attribs]:
-        if _PREVIEWS.search(name) or (private and not _IMPERSONAL.fullmatch(name)):
-            spec.erase_attribute(re.escape(name))
-    if suffix in JPEG:
-        spec.attribute("compression", f"jpeg:{LOSSY_QUALITY}")
-    elif suffix == ".webp":
-        spec.attribute("compression", "lossless:50")
-    elif re.match(r"dwa|b44|pxr24|jpeg", spec.get_string_attribute("compression")):
-        spec.attribute("compression", "zip")  # a lossy scheme would change every pixel again
-    if private and suffix in (".exr", ".tif", ".tiff", ".png", ".dpx"):
-        spec.attribute("DateTime", "")  # or the writer puts in today's
-    output = oiio.ImageOutput.create(str(path))
-    if not (output.open(str(path), spec) and output.write_image(image.pixels) and output.close()):
-        raise OSError(f"{path}: {output.geterror()}")
+    if path.suffix.lower() in HEIF:
+        _save_heif(path, image)
+    else:
+        _save_with_oiio(path, [image, *image.other_parts], private)
 
 
 def _load_with_oiio(path: Path) -> Image:
@@ -101,19 +89,80 @@ def _load_with_oiio(path: Path) -> Image:
         oiio.geterror()  # or it is printed at exit
         raise unreadable(path, "a picture")
     try:
-        spec = oiio.ImageSpec(file.spec())
-        check_size(path, spec.width, spec.height)
-        if spec.deep or spec.depth > 1:
-            raise InputError(f"{path}: it is a deep or volume image. Flatten it first.")
-        kept = str(spec.format) in ("uint8", "uint16", "half")
-        pixels = file.read_image(0, 0, 0, spec.nchannels, spec.format if kept else oiio.FLOAT)
-        if file.geterror() or pixels is None:
-            raise unreadable(path, "a picture")
-        spec.attribute("oiio:subimages", 2 if file.seek_subimage(1, 0) else 1)
-        file.geterror()
-        return Image(pixels, spec)
+        parts = [_read_part(file, 0, path)]
+        is_exr = file.format_name() == "openexr"
+        while (more := file.seek_subimage(len(parts), 0)) and is_exr:
+            parts.append(_read_part(file, len(parts), path))
+        image = _with_display_window(parts[0], path) if is_exr else parts[0]
+        if (image.icc_profile or b"")[16:20] == b"CMYK":  # the reader has turned the inks to RGB
+            image.spec.erase_attribute("ICCProfile.*")
+        return replace(image, other_parts=tuple(parts[1:]), has_other_pages=more)
     finally:
+        file.geterror()
         file.close()
+
+
+def _read_part(file: Any, index: int, path: Path) -> Image:
+    spec = file.spec(index, 0).copy()
+    check_size(path, spec.width, spec.height)
+    if spec.deep or spec.depth > 1:
+        raise InputError(f"{path}: it is a deep or volume image. Flatten it first.")
+    dtype = str(spec.format) if str(spec.format) in ("uint8", "uint16", "half") else "float"
+    pixels = file.read_image(index, 0, 0, spec.nchannels, dtype)
+    if pixels is None or file.has_error:
+        raise unreadable(path, "a picture")
+    return Image(pixels, spec, pixels)
+
+
+def _with_display_window(image: Image, path: Path) -> Image:
+    """An EXR's data window may be smaller or larger than its picture, and differ from frame to frame."""
+    spec = image.spec
+    data, display = (
+        Box(spec.x, spec.y, spec.width, spec.height),
+        Box(spec.full_x, spec.full_y, spec.full_width, spec.full_height),
+    )
+    if data == display:
+        return image
+    both = Box.around(
+        np.array(
+            [(box.x + i * (box.width - 1), box.y + i * (box.height - 1)) for box in (data, display) for i in (0, 1)]
+        )
+    )
+    check_size(path, both.width, both.height)
+    canvas = np.zeros((both.height, both.width, spec.nchannels), image.pixels.dtype)
+    pixels, shown = (canvas[box._replace(x=box.x - both.x, y=box.y - both.y).slices] for box in (data, display))
+    pixels[:] = image.pixels
+    return Image(pixels, spec, shown)
+
+
+def _save_with_oiio(path: Path, parts: list[Image], private: bool) -> None:
+    import OpenImageIO as oiio
+
+    specs = tuple(_header(part, path.suffix.lower(), private) for part in parts)
+    output = oiio.ImageOutput.create(str(path))
+    assert output is not None
+    written = output.open(str(path), specs if len(specs) > 1 else specs[0])
+    for index, part in enumerate(parts):
+        written = written and (index == 0 or output.open(str(path), specs[index], "AppendSubimage"))
+        written = written and output.write_image(np.ascontiguousarray(part.pixels))
+    if not (written and output.close()):
+        raise OSError(f"{path}: {output.geterror()}")
+
+
+def _header(image: Image, suffix: str, private: bool) -> Any:
+    spec = image.spec.copy()
+    for name in [attribute.name for attribute in spec.extra_attribs]:
+        if _PREVIEWS.search(name) or (private and not _IMPERSONAL.fullmatch(name)):
+            spec.erase_attribute(re.escape(name))
+    if suffix in JPEG:
+        spec.attribute("compression", f"jpeg:{LOSSY_QUALITY}")
+    elif suffix == ".webp":
+        spec.attribute("compression", "lossless:50")
+    elif re.match(r"dwa|b44|pxr24|jpeg", spec.get_string_attribute("compression")):
+        spec.attribute("compression", "zip")  # a lossy scheme would change every pixel again
+    if private:
+        spec.attribute("DateTime", "")  # or the writer puts in today's
+    return spec
 
 
 def _load_heif(path: Path) -> Image:

@@ -10,6 +10,7 @@ from facedouble.media.image_files import LOSSY, WRITABLE, Image, save_image
 from facedouble.media.images import ImageFrame, ImagePlate
 from facedouble.media.numbering import Numbering
 from facedouble.media.plate import Plate
+from facedouble.media.samples import RgbSamples
 from facedouble.media.writer import Writer
 
 _SPELLINGS = {".jpeg": ".jpg", ".tiff": ".tif", ".heif": ".heic"}
@@ -26,11 +27,12 @@ class ImageWriter(Writer):
             raise InputError(f"{example.name}: the format has no lossless mode. For --lossless, name a PNG output.")
         if not self._same_format:
             frame = next(plate.frames())
-            self.notes = _conversion_notes(plate, frame, image_of(frame, example), _format(example))
-            if lossless and not _keeps_samples(frame, image_of(frame, example)):
+            image = image_of(frame, example)
+            self.notes = _conversion_notes(plate, frame, image, _format(example))
+            if lossless and not _keeps_samples(frame, image):
+                own = ".mkv" if plate.kind == "video" else plate.files[0].suffix
                 raise InputError(
-                    f"{example.name}: the format can't hold the plate's samples as they are. "
-                    f"For --lossless, name {'an .mkv' if plate.kind == 'video' else 'a ' + plate.files[0].suffix} output."
+                    f"{example.name}: the format would change the plate's samples. For --lossless, use {own}."
                 )
 
     def __exit__(self, *failure: object) -> None:
@@ -40,8 +42,8 @@ class ImageWriter(Writer):
         file = self._file(frame.number)
         file.parent.mkdir(parents=True, exist_ok=True)
         image = frame.image if self._same_format and isinstance(frame, ImageFrame) else image_of(frame, file)
-        if not self.files and image.spec.get_int_attribute("oiio:subimages") > 1:
-            self.notes.append("Only the first of each file's parts or pages was written.")
+        if not self.files and image.has_other_pages:
+            self.notes.append("Only each file's first page or layer was written.")
         save_image(file, image, self._private)
         self.files.append(file)
 
@@ -72,7 +74,7 @@ def _format(path: Path) -> str:
 
 def _keeps_samples(frame: Frame, image: Image) -> bool:
     samples = image.samples()
-    is_rgb = isinstance(frame, ImageFrame) or getattr(frame, "layout", None) is None
+    is_rgb = isinstance(frame.samples, RgbSamples)
     keeps_alpha = frame.samples.alpha() is None or samples.opacity is not None
     integers = not is_float(frame) and image.pixels.dtype.kind == "u"
     return is_rgb and keeps_alpha and integers and samples.bits >= frame.samples.bits
@@ -88,6 +90,8 @@ def _conversion_notes(plate: Plate, frame: Frame, image: Image, suffix: str) -> 
         notes.append(f"The pictures are encoded as {frame.transfer.name}, but have no tag that says so.")
     if frame.samples.alpha() is not None and image.spec.alpha_channel < 0:
         notes.append("The alpha channel was left out.")
+    if isinstance(frame, ImageFrame) and (frame.image.spec.nchannels > 4 or frame.image.other_parts):
+        notes.append("The extra channels were left out.")
     if plate.kind == "video":
         notes.append("A sequence has no sound, subtitles or timestamps.")
     return notes

@@ -76,8 +76,11 @@ class ImagePlate(Plate):
         if self.numbering is None:
             return self.path.with_name(self.path.stem + SWAPPED + new_suffix)
         # In a folder of its own, so that the plate's still holds just one sequence.
-        folder = self.numbering.folder.resolve()
-        return replace(self.numbering, folder=folder.with_name(folder.name + SWAPPED)).pattern.with_suffix(new_suffix)
+        if self.path.is_dir():
+            folder = self.path.resolve().with_name(self.path.resolve().name + SWAPPED)
+        else:
+            folder = self.path.with_name((self.numbering.prefix.strip("._- ") or "frames") + SWAPPED)
+        return replace(self.numbering, folder=folder).pattern.with_suffix(new_suffix)
 
 
 def open_images(path: Path, numbering: Numbering | None, colorspace: str | None) -> ImagePlate:

@@ -21,6 +21,8 @@ _EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL
 @dataclass(eq=False, kw_only=True)
 class VideoFrame(Frame):
     picture: av.VideoFrame
+    pts: int  # in the stream's time base
+    duration: int
     layout: YuvLayout | None
 
     def _own_samples(self) -> None:
@@ -77,11 +79,16 @@ def samples_of(picture: av.VideoFrame, layout: YuvLayout | None) -> Samples:
     return RgbSamples(channels[:3], bits, channels[3] if len(channels) == 4 else None)
 
 
-def converted(picture: av.VideoFrame, pixel_format: str) -> av.VideoFrame:
-    if picture.format.name == pixel_format:
+def converted(picture: av.VideoFrame, pixel_format: str, limited_range: bool = False) -> av.VideoFrame:
+    """The picture in another pixel format. Y'CbCr keeps its matrix and, unless told otherwise, its range."""
+    wants_yuv = not av.VideoFormat(pixel_format).is_rgb
+    to_yuv = wants_yuv and picture.format.is_rgb
+    squeeze = to_yuv or (wants_yuv and limited_range and picture.color_range == ColorRange.JPEG)
+    if picture.format.name == pixel_format and not squeeze:
         return picture
-    if picture.format.is_rgb and not av.VideoFormat(pixel_format).is_rgb:
-        return picture.reformat(
-            format=pixel_format, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG, interpolation=_EXACT
-        )
-    return picture.reformat(format=pixel_format, interpolation=_EXACT)
+    return picture.reformat(
+        format=pixel_format,
+        dst_colorspace=Colorspace.ITU709 if to_yuv else None,
+        dst_color_range=ColorRange.MPEG if squeeze else picture.color_range,
+        interpolation=_EXACT,
+    )

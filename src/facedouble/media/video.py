@@ -18,7 +18,8 @@ from facedouble.media.plate import SWAPPED, DamagedPlateError, FieldOrder, Plate
 from facedouble.media.yuv import YuvLayout
 
 # FFmpeg's AVFieldOrder. Files use TT and TB alike for top field first.
-_FIELD_ORDERS: dict[int, FieldOrder] = {2: "top", 3: "bottom", 4: "top", 5: "bottom"}
+_TOP_FIRST, _BOTTOM_FIRST = 2, 3
+_FIELD_ORDERS: dict[int, FieldOrder] = {_TOP_FIRST: "top", _BOTTOM_FIRST: "bottom", 4: "top", 5: "bottom"}
 _UNSTATED_RATE = Fraction(25)
 
 
@@ -55,22 +56,22 @@ class VideoPlate(Plate):
         number = start = 0
         with open_container(self.path) as container:
             stream = main_stream(container, self.path)
-            stream.cctx.thread_type = "AUTO"
             try:
-                for picture in _timed(decode(container, stream), stream, self.footage.rate):
+                for picture, pts, duration in _timed(decode(container, stream), stream, self.footage.rate):
                     if (picture.width, picture.height) != (opening.width, opening.height):
                         raise DamagedPlateError(self.path, number, self.first, "changes size")
                     picture = converted(picture, pixel_format)
-                    assert picture.pts is not None
-                    start = start if number else picture.pts
+                    start = start if number else pts
                     yield VideoFrame(
                         samples=samples_of(picture, self.layout),
                         number=number,
-                        time=float((picture.pts - start) * stream.time_base),
+                        time=float((pts - start) * stream.time_base),
                         pixel_aspect=self.pixel_aspect,
                         orientation=self.orientation,
                         transfer=self.transfer,
                         picture=picture,
+                        pts=pts,
+                        duration=duration,
                         layout=self.layout,
                     )
                     number += 1
@@ -96,9 +97,9 @@ def open_video(path: Path, colorspace: str | None) -> VideoPlate:
         orientation = Orientation.from_display_matrix(display_matrix) if display_matrix else Orientation()
         width, height = orientation.size(opening.width, opening.height)
         rate = stream.guessed_rate or stream.average_rate or _UNSTATED_RATE
-        field_order = _FIELD_ORDERS.get(stream.cctx.field_order)
+        field_order = _field_order(stream, opening)
         planar = converted(opening, planar_format(opening.format))
-        layout = layout_of(planar, interlaced=field_order is not None)
+        layout = layout_of(planar, interlaced=field_order in _FIELD_ORDERS)
         transfer, notes = None, list[str]()
         if name := colorspace or tagged_colorspace(opening.color_trc, opening.color_primaries):
             transfer, notes = exposed_transfer(name, samples_of(planar, layout))
@@ -112,7 +113,7 @@ def open_video(path: Path, colorspace: str | None) -> VideoPlate:
             rate=float(rate),
             first=0,
             expected_frames=stream.frames or max(1, round(_seconds(container, stream) * float(rate))),
-            field_order=field_order,
+            field_order=_FIELD_ORDERS.get(field_order),
             notes=notes,
             footage=Footage(
                 codec=stream.cctx.codec.canonical_name,
@@ -123,7 +124,7 @@ def open_video(path: Path, colorspace: str | None) -> VideoPlate:
                 wide_range=transfer is not None,
                 profile=stream.cctx.profile,
                 packet_size=_first_packet_size(path) if stream.cctx.profile == "DNXHD" else 0,
-                field_order=stream.cctx.field_order,
+                field_order=field_order,
                 display_matrix=display_matrix,
             ),
             layout=layout,
@@ -142,17 +143,25 @@ def _first_packet_size(path: Path) -> int:
 
 
 def _seconds(container: av.container.InputContainer, stream: av.VideoStream) -> float:
-    return float(stream.duration * stream.time_base) if stream.duration else (container.duration or 0) / av.time_base
+    if stream.duration:
+        return float(stream.duration * stream.time_base)
+    return (container.duration or 0) / av.time_base - float((stream.start_time or 0) * stream.time_base)
 
 
-def _timed(pictures: Iterator[av.VideoFrame], stream: av.VideoStream, rate: Fraction) -> Iterator[av.VideoFrame]:
-    """Give rising timestamps to the pictures that lack them, as in raw streams and AVI files."""
+def _field_order(stream: av.VideoStream, opening: av.VideoFrame) -> int:
+    if stream.cctx.field_order or not opening.interlaced_frame:
+        return stream.cctx.field_order
+    return _BOTTOM_FIRST if stream.cctx.name == "dvvideo" else _TOP_FIRST
+
+
+def _timed(
+    pictures: Iterator[av.VideoFrame], stream: av.VideoStream, rate: Fraction
+) -> Iterator[tuple[av.VideoFrame, int, int]]:
+    """Each picture with its timestamp and duration, which raw streams and AVI files leave to be worked out."""
     nominal = max(1, round(1 / (rate * stream.time_base)))
-    last, due = None, 0
+    pts, due = None, 0
     for picture in pictures:
-        stamp = picture.best_effort_timestamp
-        picture.pts = last = stamp if stamp is not None and (last is None or stamp > last) else due
-        picture.duration = picture.duration or nominal
-        picture.time_base = stream.time_base
-        due = last + picture.duration
-        yield picture
+        stamp, duration = picture.best_effort_timestamp, picture.duration or nominal
+        pts = stamp if stamp is not None and (pts is None or stamp > pts) else due
+        due = pts + duration
+        yield picture, pts, duration

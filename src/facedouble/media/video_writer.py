@@ -18,14 +18,13 @@ from facedouble.media.conversion import footage_of, picture_of
 from facedouble.media.decoding import main_stream, open_container
 from facedouble.media.encoding import Encoding, choose_encoding
 from facedouble.media.frame import Frame
-from facedouble.media.planar import converted
+from facedouble.media.planar import VideoFrame
 from facedouble.media.plate import Plate
 from facedouble.media.timeline import Timeline
 from facedouble.media.tracks import Tracks, kept_tags
 from facedouble.media.video import Footage
 from facedouble.media.writer import Writer
 
-# PyAV can give a stream these only by copying all of another's side data, Dolby Vision's stale record included.
 _SIDE_DATA = {"mastering_display_metadata", "content_light_level", "spherical", "icc_profile", "frame_cropping"}
 
 
@@ -67,25 +66,25 @@ class VideoWriter(Writer):
         self._stack.close()
 
     def write(self, frame: Frame) -> None:
-        picture = picture_of(frame, self._plate, self._footage)
-        assert picture.pts is not None
-        original = self._tracks.advance(picture.pts) if self._tracks else None
-        if original and not frame.touched and self._splices:
+        index = frame.number - self._plate.first
+        pts, duration = (frame.pts, frame.duration) if isinstance(frame, VideoFrame) else (index, 1)
+        original = self._tracks.advance(pts) if self._tracks else None
+        if original and self._splices and not frame.touched:
             original.stream = self._video
             self._output.mux(original)
             return
-        index = frame.number - self._plate.first
-        self._timeline.record(index, *((index, 1) if self._counts_frames else (picture.pts, picture.duration)))
-        picture = converted(picture, self._encoding.pixel_format)
+        self._timeline.record(index, *((index, 1) if self._counts_frames else (pts, duration)))
+        picture = self._encoding.prepared(picture_of(frame))
         picture.pts, picture.duration, picture.time_base = index, 1, 1 / self._footage.rate
         picture.pict_type = PictureType.NONE  # or the encoder repeats the plate's choice of frame types
         self._mux(self._video.encode(picture))
 
     @property
     def _splices(self) -> bool:
-        # A Motion JPEG packet may hold EXIF of its own.
-        may_tell = self._private and self._encoding.codec == "mjpeg"
-        return self._encoding.same_codec and self._encoding.recipe.splices and not (may_tell or self._counts_frames)
+        # The plate's own packets may name the camera.
+        return (
+            self._encoding.same_codec and self._encoding.recipe.splices and not (self._private or self._counts_frames)
+        )
 
     def _muxer_options(self, source: InputContainer | None) -> dict[str, str]:
         options = dict(self._encoding.container.options)
@@ -123,17 +122,14 @@ class VideoWriter(Writer):
         elif chapters:
             self.notes.append("The chapters were left out.")
         if self._counts_frames:
-            self.notes.append(f"Frames were timed at a constant {self._plate.rate:.5g} a second.")
+            self.notes.append(f"Every track now starts at 0, at a constant {self._plate.rate:.5g} frames a second.")
 
     def _add_video(self, template: av.VideoStream | None) -> av.VideoStream:
         encoding, footage = self._encoding, self._footage
-        side_data = set(template.cctx.coded_side_data) if template and encoding.same_codec else set()
-        if template and side_data & _SIDE_DATA and "dovi_conf" not in side_data:
+        if template and _needs_template(template, encoding):
             stream = self._output.add_stream_from_template(template, opaque=False)
             stream.cctx.extradata, stream.cctx.bit_rate = None, 0
-            stream.cctx.options = (
-                {"profile": "unknown", "level": "unknown"} if "profile" not in encoding.options else {}
-            )
+            stream.cctx.options = {"level": "unknown"}
         else:
             added = self._output.add_stream(encoding.recipe.encoder, footage.rate)
             assert isinstance(added, av.VideoStream)
@@ -154,13 +150,21 @@ class VideoWriter(Writer):
             self._output.mux(packet)
 
 
+def _needs_template(template: av.VideoStream, encoding: Encoding) -> bool:
+    """PyAV gives a stream side data only by copying all of another's, and then picks the encoder itself."""
+    side_data = set(template.cctx.coded_side_data)
+    same_encoder = encoding.same_codec and av.Codec(encoding.codec, "w").name == encoding.recipe.encoder
+    # Dolby Vision's record would promise metadata that the new frames lack.
+    return same_encoder and bool(side_data & _SIDE_DATA) and "dovi_conf" not in side_data
+
+
 def _abandon(output: OutputContainer) -> None:
     with suppress(av.FFmpegError):  # some muxers refuse to end a file early, which would hide the reason for it
         output.close()
 
 
 def _configure(stream: av.VideoStream, footage: Footage, encoding: Encoding, interlaced: bool) -> None:
-    context, picture = stream.cctx, converted(footage.opening, encoding.pixel_format)
+    context, picture = stream.cctx, encoding.prepared(footage.opening)
     context.options = {**context.options, **encoding.options}
     context.width, context.height, context.pix_fmt = picture.width, picture.height, encoding.pixel_format
     context.framerate, context.time_base = footage.rate, 1 / footage.rate
