@@ -1,17 +1,14 @@
 """MediaPipe's full-range face detector, and the tiles that let it see faces of any size and roll."""
 
 import math
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
+from facedouble.media import Frame
 from facedouble.models import model_path
 from facedouble.tracking.litert import Network
 from facedouble.tracking.window import Window, transform
-
-if TYPE_CHECKING:
-    from facedouble.media import Frame
 
 _SIZE = 192
 _STRIDE = 4
@@ -28,7 +25,7 @@ class Detector:
         cells = (np.arange(_SIZE // _STRIDE) + 0.5) * _STRIDE - 0.5
         self._anchors = np.dstack(np.meshgrid(cells, cells)).reshape(-1, 2)
 
-    def __call__(self, frame: "Frame", tile: Window) -> list[tuple[Window, float]]:
+    def __call__(self, frame: Frame, tile: Window) -> list[tuple[Window, float]]:
         """A window on each face in the tile, with its log-odds, surest first."""
         picture = tile.cut(frame, _SIZE, cv2.BORDER_CONSTANT)
         boxes, odds = self._network(picture * np.float32(2 / 255) - 1)

@@ -7,19 +7,16 @@ the refined points back. So the graph is split into a trunk and its heads, and t
 import functools
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from flatbuffers import flexbuffers
 
+from facedouble.media import Frame
 from facedouble.models import model_path
 from facedouble.surface import landmarks
 from facedouble.tracking import litert
 from facedouble.tracking.window import Window, transform
-
-if TYPE_CHECKING:
-    from facedouble.media import Frame
 
 SIZE = 192
 _FEATURE_STRIDE = 4
@@ -72,7 +69,7 @@ class MeshNetwork:
         trunk, heads, self._parts = _split()
         self._trunk, self._heads = litert.Network(trunk), litert.Network(heads)
 
-    def __call__(self, frame: "Frame", window: Window) -> Sighting:
+    def __call__(self, frame: Frame, window: Window) -> Sighting:
         picture = window.cut(frame, SIZE)
         mesh, presence = self.locate(picture)
         mesh[:, :2] = transform(window.to_frame(SIZE), mesh)

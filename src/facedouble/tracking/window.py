@@ -2,15 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from facedouble.box import Box
-
-if TYPE_CHECKING:
-    from facedouble.media import Frame
+from facedouble.media import Frame
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Window:
     def to_cut_out(self, size: int) -> np.ndarray:
         return cv2.invertAffineTransform(self.to_frame(size))
 
-    def cut(self, frame: "Frame", size: int, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+    def cut(self, frame: Frame, size: int, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """The window as uint8 RGB, size × size."""
         matrix = self.to_frame(size) / [[frame.pixel_aspect], [1]]
         corners = transform(matrix, np.array([[0, 0], [0, size], [size, 0], [size, size]]) - 0.5)

@@ -1,0 +1,1 @@
+"""The face to put in: read from portraits, or made up."""

@@ -1,0 +1,91 @@
+"""Makes a face from one or more portraits, leaving their light, smile, hair and glasses behind."""
+
+import numpy as np
+
+from facedouble.faces.face import Face
+from facedouble.faces.iris import iris_colours, typical
+from facedouble.faces.prior import at_rest, grin, prior
+from facedouble.surface import atlas, landmarks, maps
+from facedouble.surface.pose import Pose
+from facedouble.surface.regions import blob, regions
+from facedouble.tracking.crop import Crop
+from facedouble.tracking.unwrap import Flat, size_for, unwrap
+
+FLIP = np.array([-1, 1, 1], np.float32)
+_BROAD_GRIN = 0.06
+_SIDE_LIGHT = 0.045  # eye distances; what differs between the two sides over more than this is light, not the face
+
+
+def face_from(crops: list[Crop], finest: int) -> Face:
+    """Each spot comes from the portraits that see it best. `finest` is the largest surface map that is of any use."""
+    size = min(finest, size_for(max(float(landmarks.eye_distance(crop.mesh)) for crop in crops)))
+    usual, skin = maps.resize(prior().texture, size), regions(size).skin
+    total, weight = np.zeros_like(usual), np.zeros((size, size), np.float32)
+    known = np.zeros_like(weight)
+    tones, shapes, shares = [], [], []
+    for crop in crops:
+        pose = Pose.fit(crop.mesh, atlas.atlas().shape)
+        shape, flat = pose.to_head(crop.mesh), unwrap(crop, size)
+        clear = _clear(flat, usual)
+        own = _unsmiled(flat.log - usual, clear, float(grin(shape)))
+        # Portraits differ in light, so only their detail is merged spot by spot.
+        tones.append(maps.local_mean(own, clear * skin, 0.25))
+        sight = clear * (flat.facing**2 * min(1.0, float(pose.scale) * atlas.SPAN / size) + 1e-3) ** 4
+        sight *= 1 - 0.8 * maps.ramp(float(grin(shape)), 0, _BROAD_GRIN)
+        total += (own - tones[-1]) * sight[..., None]
+        weight += sight
+        known = np.maximum(known, clear)
+        shapes.append(_symmetric(at_rest(shape), float(pose.angles[0])))
+        shares.append(np.exp(-np.square(pose.angles[:2] / 20).sum()) + 1e-6)
+    own = total / (weight[..., None] + 1e-20) + np.average(tones, axis=0, weights=shares).astype(np.float32)
+    texture = _evenly_lit(usual + _completed(own, known))
+    return Face(
+        shape=np.average(shapes, axis=0, weights=shares).astype(np.float32),
+        texture=texture,
+        iris=typical([colour for crop in crops for colour in iris_colours(crop)]),
+        coloured=float(maps.mean(np.ptp(own + usual, axis=2), known * skin)) > 0.06,
+    )
+
+
+def _clear(flat: Flat, usual: np.ndarray) -> np.ndarray:
+    """Where the portrait shows skin well: not hair, glasses, backdrop, or a side much worse than its twin."""
+    parts = regions(len(usual))
+    clear = maps.ramp(maps.blur(maps.grow(1 - flat.bare, 0.015), 0.012), 0.6, 0.05) * maps.ramp(parts.inward, 0.02, 0.07)
+    clear *= maps.ramp(maps.blur(flat.facing, 0.03), 0.05, 0.25)
+    brightness = maps.local_mean((flat.log - usual) @ maps.LUMA, clear * parts.surface, 0.1)
+    facing = np.log(maps.blur(flat.facing, 0.08) + 0.05)
+    worse = np.maximum(brightness[:, ::-1] - brightness, 0.8 * (facing[:, ::-1] - facing))
+    return (clear * (1 - maps.ramp(worse, 0.3, 0.6) * clear[:, ::-1])).astype(np.float32)
+
+
+def _unsmiled(own: np.ndarray, clear: np.ndarray, smile: float) -> np.ndarray:
+    """Takes out what smiles have in common, and softens this one's own folds."""
+    size = len(own)
+    own = own - maps.resize(prior().smile_texture, size)[..., None] * np.float32(smile)
+    folds = np.maximum(blob(size, 0.52, 0.8, 0.16, 0.24), blob(size, 0.62, 1.1, 0.15, 0.25)) * regions(size).skin
+    smooth = maps.local_mean(own, clear * regions(size).skin, 0.09) + own - maps.blur(own, 0.008)
+    return maps.mix(own, smooth, folds * np.float32(0.7 * maps.ramp(smile, 0.01, _BROAD_GRIN)))
+
+
+def _completed(own: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Fills each gap from the other side of the face, and what neither side shows from the skin around it."""
+    skin = regions(len(own)).skin
+    twin = known[:, ::-1] * (1 - known)
+    own = (own * known[..., None] + own[:, ::-1] * twin[..., None]) / (known + twin + 1e-6)[..., None]
+    return maps.mix(maps.local_mean(own, (known + twin) * (skin + 0.02), 0.04), own, known + twin)
+
+
+def _evenly_lit(texture: np.ndarray) -> np.ndarray:
+    parts = regions(len(texture))
+    texture = texture - maps.local_mean(texture - texture[:, ::-1], parts.surface, _SIDE_LIGHT) / 2
+    # Shine belongs to the portrait's lamps, and is glaring on dark skin.
+    beyond = texture - maps.resize(prior().texture, len(texture))
+    beyond = maps.blur(beyond - maps.local_mean(beyond, parts.skin, 0.2), 0.008)
+    shine = np.maximum(beyond @ maps.LUMA - 0.1, 0) * (1 - parts.beard + parts.lips).clip(0, 1) * (1 - parts.brows)
+    return texture - beyond * (0.75 * shine / (shine + 0.1))[..., None]
+
+
+def _symmetric(shape: np.ndarray, yaw: float) -> np.ndarray:
+    """Real faces are a little lopsided, but in a turned portrait most of that is the mesh's error."""
+    even = (shape + shape[atlas.atlas().mirror] * FLIP) / 2
+    return even + 0.6 * maps.ramp(abs(yaw), 12, 3) * (shape - even)

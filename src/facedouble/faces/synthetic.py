@@ -1,0 +1,34 @@
+"""Faces that belong to no one, drawn from the variation that `training/prior` fits on synthetic portraits."""
+
+from collections.abc import Sequence
+from importlib import resources
+
+import numpy as np
+
+from facedouble.faces.face import Face
+from facedouble.faces.prior import prior
+from facedouble.surface import maps
+
+_CANDIDATES = 12
+_IRISES = np.array([[-1.2, -1.4, -1.5], [-0.8, -0.95, -1.1], [-0.65, -0.65, -0.85], [-0.7, -0.55, -0.45]], np.float32)
+_PORES = 0.05  # in log brightness; the fitted components are too smooth to be skin
+
+
+def synthetic_face(seed: int | Sequence[int], size: int, unlike: Sequence[np.ndarray] = ()) -> Face:
+    """Of several faces drawn for this seed, the one whose shape is furthest from all those in `unlike`."""
+    with resources.files(__package__).joinpath("variation.npz").open("rb") as file:
+        model = dict(np.load(file))
+    random = np.random.default_rng(seed)
+    draws = random.normal(size=(_CANDIDATES, len(model["steps"]))).clip(-1.8, 1.8).astype(np.float32)
+    shapes = model["shape"] + np.tensordot(draws, model["shapes"].astype(np.float32), axes=1)
+    apart = [np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1) for other in unlike]
+    chosen = int(np.min(apart, axis=0).argmax()) if apart else 0
+
+    half = np.tensordot(draws[chosen] * model["steps"], model["halves"], axes=1)
+    size = max(size, len(half))
+    texture = maps.resize(prior().texture + np.hstack([half, half[:, ::-1]])[..., None], size)
+    texture = 1.5 * texture - 0.5 * maps.blur(texture, 0.015)
+    iris = _IRISES[random.integers(len(_IRISES))]
+    for grain, strength in ((256, _PORES), (64, _PORES / 5)):
+        texture += strength * maps.resize(random.normal(0, 0.5, (grain, grain)).astype(np.float32), size)[..., None]
+    return Face(shapes[chosen], texture, iris, coloured=True)

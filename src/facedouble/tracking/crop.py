@@ -1,0 +1,55 @@
+"""The part of a frame around one face, with what is known of it: what an engine works on."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facedouble.box import Box
+from facedouble.media import Frame
+from facedouble.surface import atlas, landmarks, maps
+from facedouble.tracking.cover import CoverNetwork
+from facedouble.tracking.mesh_network import SIZE, window_around
+from facedouble.tracking.window import transform
+
+MARGIN = 0.4  # eye distances around the surface: room for a new jaw, and for the background to give way to it
+
+
+@dataclass(frozen=True)
+class Crop:
+    number: int
+    box: Box  # in the frame's pixels
+    rgb: np.ndarray  # h × w × 3, working space
+    mesh: np.ndarray  # 478 × 3, shown pixels from the box's corner
+    aspect: float  # of a pixel
+    cover: np.ndarray  # h × w: 1 where something is in front of the face
+
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        """Points given like `mesh`, in the pixels of `rgb`."""
+        return points / np.array([self.aspect, 1, 1], np.float32)
+
+
+class Cropper:
+    """Cuts out one face, frame after frame."""
+
+    def __init__(self, network: CoverNetwork) -> None:
+        self._network = network
+
+    def __call__(self, frame: Frame, mesh: np.ndarray) -> Crop:
+        stored = np.array([frame.pixel_aspect, 1, 1], np.float32)
+        margin = MARGIN * float(landmarks.eye_distance(mesh)) / min(frame.pixel_aspect, 1) + 2
+        box = Box.around(atlas.vertices(mesh) / stored, margin).within(frame.width, frame.height)
+        if min(box.width, box.height) < 2:  # the face is just out of the frame; any corner will do
+            box = Box(0, 0, 2, 2)
+        corner = np.array([box.x, box.y, 0], np.float32) * stored
+        cover = self._cover(frame, mesh, box)
+        return Crop(frame.number, box, frame.read(box), mesh - corner, frame.pixel_aspect, cover)
+
+    def _cover(self, frame: Frame, mesh: np.ndarray, box: Box) -> np.ndarray:
+        window = window_around(mesh)
+        depth = mesh[:, 2] * SIZE / window.side
+        odds = self._network(window.cut(frame, SIZE), np.column_stack([transform(window.to_cut_out(SIZE), mesh), depth]))
+        cover = maps.ramp(odds.max(axis=2), 0.3, 0.6)
+        from_box = np.array([[frame.pixel_aspect, 0, box.x * frame.pixel_aspect], [0, 1, box.y], [0, 0, 1]])
+        matrix, flags = window.to_cut_out(len(cover)) @ from_box, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(cover, matrix, (box.width, box.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)

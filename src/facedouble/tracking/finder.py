@@ -1,0 +1,63 @@
+"""Finds the faces in one picture: the detector proposes, and the mesh network confirms."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from facedouble.media import Frame
+from facedouble.tracking.detector import Detector, same_face, tiles
+from facedouble.tracking.mesh_network import MeshNetwork, Sighting, window_around
+from facedouble.tracking.window import Window
+
+_SURE_PRESENCE = 6.0  # log-odds; clear faces score over 15, and face-like clutter seldom over 3
+_SURE_DETECTION = 0.8  # log-odds that a face seen by a turned tile needs: upside down, anything finds something
+
+
+class Finder:
+    def __init__(self) -> None:
+        self._detector, self._network = Detector(), MeshNetwork()
+
+    def settle(self, frame: Frame, window: Window, tries: int = 3) -> Sighting:
+        """The mesh near `window`, looked at again until the face sits where the network expects it."""
+        for _ in range(tries):
+            sighting = self._network(frame, window)
+            window = window_around(sighting.mesh)
+            if sighting.presence < -3 or _framed_alike(window, sighting.window):
+                break
+        return sighting
+
+    def newcomers(self, frame: Frame, where: Iterable[Window], known: Iterable[Window] = ()) -> Iterator[Sighting]:
+        """The faces in these tiles, less those that are already `known`."""
+        taken = list(known)
+        for tile in where:
+            for window, odds in self._detector(frame, tile):
+                if (tile.roll and odds < _SURE_DETECTION) or any(_claims(other, window) for other in taken):
+                    continue
+                sighting = self.settle(frame, window, tries=4)
+                settled = window_around(sighting.mesh)
+                if (
+                    sighting.presence > _SURE_PRESENCE
+                    and same_face(settled, window)
+                    and not any(_claims(other, settled) for other in taken)
+                ):
+                    taken.append(settled)
+                    yield sighting
+
+    def everyone(self, frame: Frame) -> list[Sighting]:
+        """Largest first."""
+        found = self.newcomers(frame, tiles(frame.width * frame.pixel_aspect, frame.height))
+        settled = [self._network(frame, window_around(sighting.mesh)) for sighting in found]
+        return sorted(settled, key=lambda sighting: -sighting.window.side)
+
+
+def _claims(face: Window, candidate: Window) -> bool:
+    """Whether the candidate is this face, or a part of it mistaken for a smaller one."""
+    inside = math.hypot(face.x - candidate.x, face.y - candidate.y) < 0.25 * face.side
+    return same_face(face, candidate) or (inside and candidate.side < face.side)
+
+
+def _framed_alike(one: Window, other: Window) -> bool:
+    return (
+        math.hypot(one.x - other.x, one.y - other.y) < 0.04 * one.side
+        and abs(math.log(one.side / other.side)) < 0.07
+        and abs(math.remainder(one.roll - other.roll, math.tau)) < 0.1
+    )

@@ -1,0 +1,87 @@
+"""Follows one face from frame to frame, forwards or backwards, for as long as it is plainly the same face."""
+
+import dataclasses
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from facedouble.media import Frame
+from facedouble.tracking.finder import Finder
+from facedouble.tracking.glimpse import Glimpse, glimpse, look_of, motion_between, pattern_of
+from facedouble.tracking.mesh_network import Sighting, window_around
+from facedouble.tracking.window import Window
+
+_LEAST_LIKENESS = 0.55  # to the frame before; less is another face, or this one covered. `joining` sorts that out
+_MEMORY = 0.08  # share of each frame in the running picture of the face
+_PATTERNS_KEPT = 12
+
+
+@dataclass
+class Run:
+    """Unbroken sightings of one face, in the order followed."""
+
+    first: int
+    glimpses: list[Glimpse] = field(default_factory=list)
+    motions: list[np.ndarray] = field(default_factory=list)  # from each glimpse to the next
+    patterns: list[np.ndarray] = field(default_factory=list)  # a few, spread over the run
+    embeddings: list[np.ndarray] = field(default_factory=list)
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.glimpses) - 1
+
+    def window_at(self, number: int) -> Window:
+        return window_around(self.glimpses[number - self.first].mesh)
+
+
+class Follower:
+    def __init__(self, finder: Finder, frame: Frame, sighting: Sighting) -> None:
+        self._finder, self.sighting = finder, sighting
+        self.window = window_around(sighting.mesh)
+        self._speed = (0.0, 0.0)
+        look = look_of(sighting)
+        self._pattern = self._usual = pattern_of(look)
+        self.familiarity = 0.0  # how like its usual self the face is now; a newcomer has no usual self
+        self.run = Run(frame.number, [glimpse(frame, sighting, look)], patterns=[self._pattern])
+
+    def step(self, frame: Frame) -> bool:
+        """Looks for the face on the next frame, and records it if it is there."""
+        expected = dataclasses.replace(self.window, x=self.window.x + self._speed[0], y=self.window.y + self._speed[1])
+        sighting = self._finder.settle(frame, expected)
+        if sighting.presence < 0:
+            return False
+        look = look_of(sighting)
+        pattern = pattern_of(look)
+        self.familiarity = float(pattern @ self._usual / np.linalg.norm(self._usual))
+        if max(pattern @ self._pattern, self.familiarity) < _LEAST_LIKENESS:
+            return False
+
+        window = window_around(sighting.mesh)
+        self._speed = (0.6 * (window.x - self.window.x), 0.6 * (window.y - self.window.y))
+        self.run.motions.append(motion_between(self.sighting, sighting))
+        self.run.glimpses.append(glimpse(frame, sighting, look))
+        self.sighting, self.window, self._pattern = sighting, window, pattern
+        self._usual = self._usual + _MEMORY * (pattern - self._usual)
+        if len(self.run.glimpses) % 6 == 0 and self.run.glimpses[-1].trust > 0.9:
+            self.run.patterns.append(pattern)
+            if len(self.run.patterns) > _PATTERNS_KEPT:  # thin out the middle, as joining looks at the ends
+                del self.run.patterns[3 + len(self.run.glimpses) // 6 % (_PATTERNS_KEPT - 6)]
+        return True
+
+    def undo(self) -> None:
+        """Forgets the latest step."""
+        self.run.glimpses.pop()
+        self.run.motions.pop()
+
+    def prepend(self, backwards: Run) -> None:
+        """Puts in front what another follower saw going back in time from this one's first frame."""
+        self.run.first -= len(backwards.motions)
+        self.run.glimpses[:0] = backwards.glimpses[:0:-1]
+        self.run.motions[:0] = [inverse(motion) for motion in reversed(backwards.motions)]
+        self.run.patterns[:0] = backwards.patterns[:0:-1]
+
+
+def inverse(motion: np.ndarray) -> np.ndarray:
+    """Of similarities, ... × 2 × 3; NaN stays NaN."""
+    linear = np.swapaxes(motion[..., :2], -1, -2) / np.square(motion[..., :1, :2]).sum(axis=-1, keepdims=True)
+    return np.concatenate([linear, -linear @ motion[..., 2:]], axis=-1)

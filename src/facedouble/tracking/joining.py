@@ -1,0 +1,153 @@
+"""Joins the runs of one shot into actors, and bridges the frames where a face was blurred, dark or covered."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facedouble.surface import landmarks
+from facedouble.tracking.follower import Run
+from facedouble.tracking.recogniser import Recogniser, unit
+from facedouble.tracking.steady import steady
+from facedouble.tracking.track import Span, Track
+
+_BRIDGED_SECONDS = 1.0  # the longest gap over which a guessed mesh is worth drawing
+_REMEMBERED_SECONDS = 4.0  # the longest gap after which a face in the expected place is taken for the same one
+_LOOKS_ALIKE = 0.72  # between patterns; enough for a face in the expected place
+_LOOKS_THE_SAME = 0.88  # enough wherever it is
+_LEAST_SIGHTINGS = 4  # an actor seen on fewer frames is a false detection, unless the shot is as short
+_LEAVING_FRAMES = 24  # a face is carried out of the frame for at most so long
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The shot that the runs belong to."""
+
+    shot: Span
+    width: float  # shown pixels
+    height: float
+    rate: float
+
+
+@dataclass(frozen=True)
+class Actor:
+    tracks: list[Track]
+    doubtful: list[Span]
+    embedding: np.ndarray | None
+
+
+def join(runs: list[Run], stage: Stage, recogniser: Recogniser | None) -> list[Actor]:
+    chains: list[list[Run]] = []
+    for run in sorted(runs, key=lambda run: run.first):
+        fits = [_fit(chain, run, stage, recogniser) for chain in chains]
+        if fits and max(fits) > 0:
+            chains[int(np.argmax(fits))].append(run)
+        else:
+            chains.append([run])
+    least = min(_LEAST_SIGHTINGS, stage.shot[1] - stage.shot[0] + 1)
+    return [_actor(chain, stage) for chain in chains if sum(len(run.glimpses) for run in chain) >= least]
+
+
+def _embedding(runs: list[Run]) -> np.ndarray | None:
+    embeddings = [embedding for run in runs for embedding in run.embeddings]
+    return unit(np.sum(embeddings, axis=0)) if embeddings else None
+
+
+def _fit(chain: list[Run], run: Run, stage: Stage, recogniser: Recogniser | None) -> float:
+    """Above 0 if the run carries on the chain, and the higher the surer."""
+    gap = run.first - chain[-1].last
+    if gap < 1:
+        return 0.0
+    patterns = np.stack([pattern for earlier in chain[-4:] for pattern in earlier.patterns])
+    likeness = float((patterns @ np.stack(run.patterns).T).max())
+    expected = gap <= _REMEMBERED_SECONDS * stage.rate and _miss(chain[-1], run) < 1
+    fit = likeness - (_LOOKS_ALIKE if expected else _LOOKS_THE_SAME)
+    if expected and gap <= 3 and min(len(run.glimpses), sum(len(earlier.glimpses) for earlier in chain)) < 6:
+        return max(fit, 0.01)  # a few blurred or half-covered frames are like nobody
+    if recogniser:
+        same = float(np.dot(_embedding(chain), _embedding([run]))) / recogniser.same_person - 1  # type: ignore[arg-type]
+        return max(same, 0.01) + expected if same > 0 or (fit > 0.1 and expected) else 0.0
+    return fit + expected if fit > 0 else 0.0
+
+
+def _speed(meshes: list[np.ndarray]) -> np.ndarray:
+    """Pixels a frame, over these consecutive meshes."""
+    return (meshes[-1] - meshes[0]).mean(axis=0) * [1, 1, 0] / max(len(meshes) - 1, 1)
+
+
+def _ends(run: Run) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    return [glimpse.mesh for glimpse in run.glimpses[:8]], [glimpse.mesh for glimpse in run.glimpses[-8:]]
+
+
+def _miss(before: Run, after: Run) -> float:
+    """How far from where it was heading a face turns up again; under 1 is near enough."""
+    leaving, coming, gap = _ends(before)[1], _ends(after)[0], after.first - before.last
+    sizes = landmarks.eye_distance(leaving[-1]), landmarks.eye_distance(coming[0])
+    moved = (coming[0] - leaving[-1]).mean(axis=0) * [1, 1, 0]
+    off = min(np.linalg.norm(moved - speed * gap) for speed in (0, _speed(leaving), _speed(coming)))
+    return max(off / max(sizes) / min(1.5 + 0.05 * gap, 3), abs(np.log(sizes[0] / sizes[1])) / 0.5)
+
+
+def _actor(chain: list[Run], stage: Stage) -> Actor:
+    groups = [[chain[0]]]
+    for run in chain[1:]:
+        before = groups[-1][-1]
+        if run.first - before.last <= _BRIDGED_SECONDS * stage.rate and _miss(before, run) < 1:
+            groups[-1].append(run)
+        else:
+            groups.append([run])
+    tracks: list[Track] = []
+    for group, following in zip(groups, [*groups[1:], None], strict=True):
+        room = (tracks[-1].last + 1 if tracks else stage.shot[0], following[0].first - 1 if following else stage.shot[1])
+        tracks.append(_carried_out(_bridged(group), room, stage))
+    return Actor(tracks, _doubtful(tracks, stage), _embedding(chain))
+
+
+def _bridged(runs: list[Run]) -> Track:
+    first, count = runs[0].first, runs[-1].last - runs[0].first + 1
+    meshes = np.empty((count, landmarks.COUNT, 3), np.float32)
+    trust, light = np.zeros(count, np.float32), np.empty((count, 12), np.float32)
+    for run in runs:
+        at = slice(run.first - first, run.last - first + 1)
+        trust[at], light[at] = [g.trust for g in run.glimpses], [g.light for g in run.glimpses]
+        meshes[at] = steady(np.stack([g.mesh for g in run.glimpses]), np.array(run.motions, np.float32), trust[at])
+    seen = np.flatnonzero(trust)
+    for index in np.flatnonzero(trust == 0):
+        before, after = seen[np.searchsorted(seen, index) + np.array([-1, 0])]
+        share = (index - before) / (after - before)
+        meshes[index], light[index] = meshes[before] + share * (meshes[after] - meshes[before]), light[before]
+    return Track(first, meshes, trust, light)
+
+
+def _inside(mesh: np.ndarray, stage: Stage) -> float:
+    """The share of the face that is in the frame."""
+    x, y = mesh[:, 0], mesh[:, 1]
+    return float(((x > 0) & (x < stage.width) & (y > 0) & (y < stage.height)).mean())
+
+
+def _carried_out(track: Track, room: Span, stage: Stage) -> Track:
+    """Goes on past both ends at the face's own speed, for as long as a face that is leaving the frame shows."""
+    extra = []
+    for meshes, frames in ((track.meshes[:6][::-1], track.first - room[0]), (track.meshes[-6:], room[1] - track.last)):
+        steps = np.arange(1, min(frames, _LEAVING_FRAMES) + 1)[:, None, None]
+        path = (meshes[-1] + steps * _speed(list(meshes))).astype(np.float32)
+        shares = np.array([_inside(mesh, stage) for mesh in path])
+        leaving = len(path) and _inside(meshes[-1], stage) < 1 and shares[-1] < _inside(meshes[-1], stage) - 0.02
+        extra.append(path[shares > 0] if leaving else path[: frames if frames <= 3 else 0])
+    lengths = len(extra[0]), len(extra[1])
+    return Track(
+        track.first - lengths[0],
+        np.concatenate([extra[0][::-1], track.meshes, extra[1]]),
+        np.pad(track.trust, lengths),
+        np.pad(track.light, (lengths, (0, 0)), mode="edge"),
+    )
+
+
+def _doubtful(tracks: list[Track], stage: Stage) -> list[Span]:
+    """Faces don't vanish: one that was lost without leaving the frame is probably there until the shot ends."""
+    found = []
+    for before, after in zip([None, *tracks], [*tracks, None], strict=True):
+        first, last = before.last + 1 if before else stage.shot[0], after.first - 1 if after else stage.shot[1]
+        ends = ([before.meshes[-1]] if before else []) + ([after.meshes[0]] if after else [])
+        if first <= last and any(_inside(mesh, stage) > 0.15 for mesh in ends):
+            found.append((first, last))
+    return found

@@ -1,0 +1,106 @@
+"""Follows every face through one shot."""
+
+import itertools
+import math
+from collections import deque
+
+from facedouble.errors import InputError
+from facedouble.media import Frame
+from facedouble.tracking.detector import same_face, tiles
+from facedouble.tracking.finder import Finder
+from facedouble.tracking.follower import Follower, Run
+from facedouble.tracking.mesh_network import Sighting
+from facedouble.tracking.recogniser import Recogniser, embed
+from facedouble.tracking.window import Window
+
+MOST_FACES = 200  # in one frame
+
+# Every tile is searched once while a frame is held, so a new face can always be followed back to where it came in.
+_HELD_PIXELS = 70e6
+_HELD_FRAMES = (8, 32)
+_WHOLE_FRAME_EVERY = 4
+_SEARCH_AFTER_LOSS = 30  # frames
+_EMBED_AT = {6, 15, 30, 60, 120, 240, 480}  # lengths of a run at which the recogniser has a look
+
+
+class ShotTracker:
+    def __init__(self, finder: Finder, recogniser: Recogniser | None, first: Frame) -> None:
+        self._finder, self._recogniser = finder, recogniser
+        self._tiles = tiles(first.width * first.pixel_aspect, first.height)
+        held = min(max(int(_HELD_PIXELS / (first.width * first.height)), _HELD_FRAMES[0]), _HELD_FRAMES[1])
+        self._held: deque[Frame] = deque(maxlen=held + 1)
+        self._period = held
+        self._following: list[Follower] = []
+        self._ended: list[Run] = []
+
+    def add(self, frame: Frame) -> None:
+        where = self._tiles_due(frame.number) if self._held else self._tiles
+        self._held.append(frame)
+        lost = [follower for follower in self._following if not follower.step(frame)]
+        self._end(lost)
+        self._end(self._strays())
+        self._search(frame, where)
+        if self._recogniser:
+            for follower in self._following:
+                if len(follower.run.glimpses) in _EMBED_AT:
+                    follower.run.embeddings.append(embed(self._recogniser, frame, follower.sighting.mesh))
+
+    def finish(self) -> list[Run]:
+        if len(self._held) > 1:
+            self._search(self._held[-1], self._tiles)
+        return self._ended + [follower.run for follower in self._following]
+
+    def _tiles_due(self, number: int) -> list[Window]:
+        due = self._tiles[1 + number % self._period :: self._period]
+        if number % _WHOLE_FRAME_EVERY == 0:
+            due.append(self._tiles[0])
+        if number % 2:
+            for run in self._recently_ended(number - _SEARCH_AFTER_LOSS):
+                window = run.window_at(run.last)
+                if not any(same_face(window, follower.window) for follower in self._following):
+                    due.append(Window(window.x, window.y, window.side * 2.5, window.roll))
+        return due
+
+    def _recently_ended(self, since: int) -> list[Run]:
+        return list(itertools.takewhile(lambda run: run.last >= since, reversed(self._ended)))
+
+    def _end(self, followers: list[Follower]) -> None:
+        self._ended += [follower.run for follower in followers]
+        self._following = [follower for follower in self._following if follower not in followers]
+
+    def _strays(self) -> list[Follower]:
+        """Of two followers on one face, the one that has slipped over from another."""
+        strays = []
+        for pair in itertools.combinations(self._following, 2):
+            stray = min(pair, key=lambda follower: follower.familiarity)
+            if _coincide(pair[0].window, pair[1].window) and stray not in strays:
+                stray.undo()
+                strays.append(stray)
+        return strays
+
+    def _search(self, frame: Frame, where: list[Window]) -> None:
+        for sighting in self._finder.newcomers(frame, where, [follower.window for follower in self._following]):
+            follower = Follower(self._finder, frame, sighting)
+            follower.prepend(self._follow_back(sighting))
+            if self._recogniser:
+                follower.run.embeddings.append(embed(self._recogniser, frame, sighting.mesh))
+            self._following.append(follower)
+            if len(self._following) > MOST_FACES:
+                raise InputError(f"frame {frame.number} has more than {MOST_FACES} faces. Crop the plate to fewer.")
+
+    def _follow_back(self, sighting: Sighting) -> Run:
+        latest, *earlier = reversed(self._held)
+        follower = Follower(self._finder, latest, sighting)
+        others = self._recently_ended(self._held[0].number) + [other.run for other in self._following]
+        for frame in earlier:
+            if not follower.step(frame):
+                break
+            present = (run for run in others if run.first <= frame.number <= run.last)
+            if any(_coincide(run.window_at(frame.number), follower.window) for run in present):
+                follower.undo()
+                break
+        return follower.run
+
+
+def _coincide(one: Window, other: Window) -> bool:
+    return same_face(one, other) and math.hypot(one.x - other.x, one.y - other.y) < 0.15 * max(one.side, other.side)

@@ -1,0 +1,83 @@
+"""Takes the jitter out of a track's meshes without making them lag.
+
+Each frame is averaged with its neighbours on both sides, after optical flow has carried them onto it, so a fast head
+is not smeared. A part of the face that really differs in a neighbour, such as a blinking eye, takes little from it.
+"""
+
+import numpy as np
+
+from facedouble.surface import landmarks
+from facedouble.tracking.follower import inverse
+
+_REACH = 5  # frames each way
+_SIGMA = 2.6  # frames
+_CHUNK = 256  # frames at a time, to bound the memory
+
+_PARTS = np.zeros(landmarks.COUNT, int)  # 0 is the skin
+_PARTS[landmarks.LIP_RINGS] = 1
+_PARTS[landmarks.EYE_RINGS[0, :2]], _PARTS[landmarks.EYE_RINGS[1, :2]] = 2, 3
+_PARTS[landmarks.IRISES] = 4
+_MEMBERS = (np.arange(5) == _PARTS[:, None]) / np.bincount(_PARTS).astype(np.float32)
+# Per part, the movement in eye distances that is taken for real rather than jitter.
+_REAL_MOVEMENT = np.array([0.02, 0.01, 0.007, 0.007, 0.008], np.float32)
+
+
+def steady(meshes: np.ndarray, motions: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """`motions[i]` (2 × 3, or NaN where unknown) carries frame i onto frame i + 1."""
+    if len(meshes) < 2:
+        return meshes
+    meshes = _mend(meshes, motions, trust)
+    out = np.empty_like(meshes)
+    for start in range(0, len(meshes), _CHUNK):
+        low, high = max(start - _REACH, 0), start + _CHUNK + _REACH
+        out[start : start + _CHUNK] = _average(meshes[low:high], motions[low : high - 1])[start - low :][:_CHUNK]
+    return out
+
+
+def _carry(meshes: np.ndarray, motions: np.ndarray) -> np.ndarray:
+    matrix = np.zeros((*motions.shape[:-2], 3, 3), np.float32)
+    matrix[..., :2, :2] = np.swapaxes(motions[..., :2], -1, -2)
+    matrix[..., 2, 2] = np.hypot(motions[..., 0, 0], motions[..., 1, 0])
+    carried = meshes @ matrix
+    carried[..., :2] += motions[..., None, :, 2]
+    return carried
+
+
+def _mend(meshes: np.ndarray, motions: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """Leans each doubtful mesh on the trusted ones before and after it, carried along by flow."""
+    doubtful = np.flatnonzero(trust < 0.95)
+    doubt = ((1 - trust) / np.maximum(trust, 1e-3)) ** 2 * 40 + 1e-3  # as a variance, in frames' worth of drift
+    total, weight = meshes[doubtful] / doubt[doubtful, None, None], 1 / doubt[doubtful]
+    for step, moves in ((1, motions), (-1, inverse(motions))):
+        guess, variance = meshes[0], np.inf
+        for slot in range(len(doubtful))[::step]:
+            index, before = doubtful[slot], doubtful[slot] - step
+            if not 0 <= before < len(meshes) or np.isnan(move := moves[min(index, before)]).any():
+                guess, variance = meshes[index], doubt[index]
+                continue
+            if trust[before] >= 0.95:
+                guess, variance = meshes[before], 0.0
+            guess, variance = _carry(guess, move), variance + 1
+            total[slot] += guess / variance
+            weight[slot] += 1 / variance
+            gain = variance / (variance + doubt[index])
+            guess, variance = guess + gain * (meshes[index] - guess), variance * (1 - gain)
+    mended = meshes.copy()
+    mended[doubtful] = total / weight[:, None, None]
+    return mended
+
+
+def _average(meshes: np.ndarray, motions: np.ndarray) -> np.ndarray:
+    unit = landmarks.eye_distance(meshes)[:, None]
+    # A small face jitters more for its size, by about a third of a pixel.
+    tolerance = np.hypot(_REAL_MOVEMENT * unit, 0.35) ** 2
+    total, weight = meshes.copy(), np.ones((len(meshes), landmarks.COUNT, 1), np.float32)
+    earlier, later, back = meshes, meshes, inverse(motions)
+    for gap in range(1, min(_REACH, len(meshes) - 1) + 1):
+        earlier, later = _carry(earlier[:-1], motions[gap - 1 :]), _carry(later[1:], back[: len(later) - 1])
+        for neighbours, own in ((earlier, slice(gap, None)), (later, slice(None, -gap))):
+            apart = np.square(neighbours[..., :2] - meshes[own, :, :2]).sum(axis=-1) @ _MEMBERS
+            share = np.nan_to_num(np.exp(-0.5 * (gap / _SIGMA) ** 2 - apart / tolerance[own]))[:, _PARTS, None]
+            total[own] += share * np.nan_to_num(neighbours)
+            weight[own] += share
+    return total / weight

@@ -1,0 +1,84 @@
+"""What the first pass knows about a plate. No pictures: only small records for each frame."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from facedouble.box import Box
+from facedouble.surface.atlas import atlas
+from facedouble.surface.expression import Expression
+from facedouble.surface.pose import Pose
+
+Span = tuple[int, int]  # frame numbers, both ends included
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One actor, followed through part of one shot."""
+
+    first: int
+    meshes: np.ndarray  # frames × 478 × 3, shown pixels, steadied
+    trust: np.ndarray  # frames; 1 for a clear sighting, down to 0 for a frame that was only bridged
+    light: np.ndarray  # frames × 12, as in `Glimpse`
+
+    def __len__(self) -> int:
+        return len(self.meshes)
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self) - 1
+
+    @property
+    def numbers(self) -> range:
+        return range(self.first, self.last + 1)
+
+    def mesh_at(self, number: int) -> np.ndarray:
+        return self.meshes[number - self.first]
+
+    @functools.cached_property
+    def pose(self) -> Pose:
+        return Pose.fit(self.meshes, atlas().shape)
+
+    @functools.cached_property
+    def expression(self) -> Expression:
+        return Expression.of(self.pose.to_head(self.meshes))
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    number: int
+    tracks: list[Track]
+    box: Box  # the face on its first frame, in the frame's pixels
+    doubtful: list[Span]  # frames on no track where the person was probably in view
+    embedding: np.ndarray | None
+
+    @property
+    def frames(self) -> list[Span]:
+        return spans(number for track in self.tracks for number in track.numbers)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    shots: list[Span]
+    people: list[Person]
+
+    @property
+    def frames(self) -> int:
+        return self.shots[-1][1] - self.shots[0][0] + 1
+
+
+def spans(numbers: Iterable[int]) -> list[Span]:
+    """Frame numbers as the fewest ranges."""
+    found: list[Span] = []
+    for number in sorted(set(map(int, numbers))):
+        if found and found[-1][1] == number - 1:
+            found[-1] = (found[-1][0], number)
+        else:
+            found.append((number, number))
+    return found
+
+
+def numbers_in(ranges: Iterable[Span]) -> set[int]:
+    return {number for first, last in ranges for number in range(first, last + 1)}

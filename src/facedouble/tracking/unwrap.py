@@ -1,0 +1,48 @@
+"""Lays a crop flat on the surface map."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facedouble.surface import atlas, landmarks, maps
+from facedouble.tracking.crop import Crop
+
+BLACK = 0.03  # added before taking logs, so that noise in the shadows does not count as detail
+
+
+@dataclass(frozen=True)
+class Flat:
+    """One picture of a face on the surface map."""
+
+    log: np.ndarray  # size × size × 3: log(working RGB + BLACK)
+    facing: np.ndarray  # size × size: the cosine between the skin's normal and the camera; 0 off the surface
+    bare: np.ndarray  # size × size: 1 where the skin is in the frame with nothing in front of it
+
+    @property
+    def seen(self) -> np.ndarray:
+        return self.bare * maps.ramp(self.facing, 0.05, 0.3)
+
+
+def unwrap(crop: Crop, size: int) -> Flat:
+    points = atlas.vertices(crop.mesh)
+    picture = cv2.merge([crop.rgb, 1 - crop.cover])
+    at = crop.pixels(points)
+    at[:, 2] = atlas.facing(points)
+    texels_a_pixel = size / atlas.SPAN / float(landmarks.eye_distance(crop.mesh))
+    while texels_a_pixel < 0.6 and min(picture.shape[:2]) > 4:
+        picture, texels_a_pixel = cv2.pyrDown(picture), texels_a_pixel * 2
+        at[:, :2] /= 2
+    x, y, facing, _ = cv2.split(atlas.spread(at, size, outside=-9))
+    flat = cv2.remap(picture, x, y, cv2.INTER_CUBIC if size > 128 else cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    inside = (x > -1) & (y > -1) & (x < picture.shape[1]) & (y < picture.shape[0])
+    return Flat(to_log(flat[..., :3]), np.maximum(facing, 0), np.clip(flat[..., 3], 0, 1) * inside)
+
+
+def to_log(rgb: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(rgb, 0) + np.float32(BLACK))
+
+
+def size_for(eye_distance: float) -> int:
+    """The map that holds all the detail of a face this many pixels between the eyes."""
+    return int(np.clip(np.ceil(eye_distance * atlas.SPAN / 32) * 32, 160, 1024))

@@ -1,0 +1,92 @@
+"""Fits the mean texture, the smile, and the ways in which faces vary: `prior.npz` and `variation.npz`.
+
+python training/prior/fit_prior.py GALLERY src/facedouble/faces
+
+GALLERY holds synthetic portraits whose names start with `f` or `m`. Run `fit_atlas.py` first.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from facedouble.faces.prior import at_rest, grin
+from facedouble.media import read_picture
+from facedouble.surface import landmarks, maps
+from facedouble.surface.atlas import atlas
+from facedouble.surface.expression import Expression
+from facedouble.surface.pose import Pose
+from facedouble.surface.regions import regions
+from facedouble.tracking.cover import CoverNetwork
+from facedouble.tracking.crop import Cropper
+from facedouble.tracking.finder import Finder
+from facedouble.tracking.unwrap import unwrap
+
+SIZE = 224
+COMPONENTS = 56
+SHAPE_WEIGHT = 12.0  # makes shape count about as much as texture in the joint components
+FLIP = np.array([-1, 1, 1], np.float32)
+
+
+def read_gallery(folder: Path) -> tuple[np.ndarray, ...]:
+    """Shapes, textures, where each texture is known, and which are women; every face also mirrored."""
+    finder, cropper, rows = Finder(), Cropper(CoverNetwork()), []
+    for path in sorted(folder.glob("*.jpg")):
+        frame = read_picture(path)
+        mesh = finder.everyone(frame)[0].mesh
+        pose = Pose.fit(mesh, atlas().shape)
+        if abs(pose.angles[0]) > 18 or landmarks.eye_distance(mesh) < 55:
+            continue
+        flat, shape = unwrap(cropper(frame, mesh), SIZE), pose.to_head(mesh)
+        known = (1 - maps.grow(1 - flat.seen, 0.02)) * maps.ramp(regions(SIZE).inward, 0.02, 0.06)
+        texture = flat.log - maps.mean(flat.log, known * regions(SIZE).cheeks)
+        woman = path.name.startswith("f")
+        rows += [(shape, texture, known, woman), (shape[atlas().mirror] * FLIP, texture[:, ::-1], known[:, ::-1], woman)]
+    return tuple(map(np.stack, zip(*rows, strict=True)))
+
+
+def regress(causes: np.ndarray, effects: np.ndarray) -> np.ndarray:
+    slopes = np.linalg.lstsq(causes, effects.reshape(len(effects), -1), rcond=None)[0]
+    return slopes.reshape(-1, *effects.shape[1:])
+
+
+def main(gallery: str, folder: str) -> None:
+    shapes, textures, known, women = read_gallery(Path(gallery))
+    mean = (textures * known[..., None]).sum(axis=0) / (known.sum(axis=0)[..., None] + 1e-6)
+    mean = maps.fill(mean, maps.ramp(known.mean(axis=0), 0.1, 0.4))
+    textures = np.stack([mean + maps.fill(texture - mean, k) for texture, k in zip(textures, known, strict=True)])
+
+    # Women smile more in the gallery, so sex is a cause of its own, lest relaxing a smile change it.
+    causes = np.column_stack([np.ones(len(shapes)), grin(shapes), Expression.of(shapes).gape.clip(0), women - women.mean()])
+    smile_texture = regress(causes[:, [0, 1, 3]], textures @ maps.LUMA)[1]
+    smile_texture -= maps.local_mean(smile_texture.astype(np.float32), regions(SIZE).skin, 0.2)
+    np.savez_compressed(
+        Path(folder, "prior.npz"),
+        texture=(mean - smile_texture[..., None] * causes[:, 1].mean()).astype(np.float16),
+        smile_texture=smile_texture.astype(np.float16),
+        moves=regress(causes, shapes)[1:3].astype(np.float32),
+    )
+
+    # Variation is fitted on half faces, with their light taken out.
+    grey = (textures - mean) @ maps.LUMA - smile_texture * (causes[:, 1] - causes[:, 1].mean())[:, None, None]
+    grey = np.stack([g - maps.local_mean(g, regions(SIZE).skin, 0.15) for g in grey.astype(np.float32)])
+    sideways = np.stack([maps.blur(g - g[:, ::-1], 0.03) / 2 for g in grey])
+    halves = ((grey - sideways) * regions(SIZE).surface)[:, :, : SIZE // 2]
+    rest = at_rest(shapes)
+    rest = (rest + rest[:, atlas().mirror] * FLIP) / 2
+    rows = np.hstack([halves.reshape(len(rest), -1), SHAPE_WEIGHT * rest.reshape(len(rest), -1)])
+    _, spread, components = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    components = components[:COMPONENTS] * spread[:COMPONENTS, None] / np.sqrt(len(rows))
+    half, shape = np.split(components, [halves[0].size], axis=1)
+    steps = np.abs(half).max(axis=1) / 60
+    np.savez_compressed(
+        Path(folder, "variation.npz"),
+        shape=rest.mean(axis=0).astype(np.float32),
+        shapes=(shape / SHAPE_WEIGHT).reshape(COMPONENTS, -1, 3).astype(np.float16),
+        halves=np.round(half / steps[:, None]).reshape(COMPONENTS, SIZE, -1).astype(np.int8),
+        steps=steps.astype(np.float32),
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
