@@ -22,11 +22,11 @@ class Container:
     chapters: bool = False
     rotation: bool = False
     timecode: bool = False
-    also_holds: tuple[str, ...] = ()  # corrections to what the muxer says of itself
-    never_holds: tuple[str, ...] = ()
+    only_holds: tuple[str, ...] = ()  # for muxers whose own list can't be relied on
+    never_holds: tuple[str, ...] = ()  # on the muxer's list, but refused by it or by players
 
     def holds(self, codec: str) -> bool:
-        return codec in self.also_holds or (codec in _declared_codecs(self.muxer) and codec not in self.never_holds)
+        return codec in (self.only_holds or _declared_codecs(self.muxer)) and not codec.startswith(self.never_holds)
 
 
 @cache
@@ -44,7 +44,7 @@ MP4 = Container(
     chapters=True,
     rotation=True,
     timecode=True,
-    never_holds=("ffv1", "png", "truehd", "vorbis"),
+    never_holds=("ffv1", "png", "pcm_", "truehd", "vorbis"),
 )
 MOV = Container(
     "mov",
@@ -61,21 +61,28 @@ MATROSKA = Container(
     "matroska", video="h264", audio="flac", lossless="ffv1", subtitle="ass", chapters=True, rotation=True, timecode=True
 )
 WEBM = Container("webm", video="vp9", audio="libopus", lossless="vp9", subtitle="webvtt", chapters=True, rotation=True)
-MXF = Container("mxf", video="dnxhd", audio="pcm_s24le", constant_rate=True, timecode=True, also_holds=("dnxhd",))
+MXF = Container(
+    "mxf",
+    video="dnxhd",
+    audio="pcm_s24le",
+    constant_rate=True,
+    timecode=True,
+    only_holds=("dnxhd", "mpeg2video", "pcm_s16le", "pcm_s24le"),
+)
 AVI = Container(
     "avi",
     video="mpeg4",
     audio="pcm_s16le",
     lossless="ffv1",
     constant_rate=True,
-    never_holds=("h264", "hevc", "aac", "flac", "opus", "vorbis"),
+    only_holds=("mpeg4", "mjpeg", "ffv1", "huffyuv", "utvideo", "dvvideo", "pcm_s16le", "pcm_s24le"),
 )
 PROGRAM_STREAM = Container(
     "mpeg",
     video="mpeg2video",
     audio="mp2",
     options={"preload": "0"},  # or it moves every timestamp
-    also_holds=("mpeg2video", "mp3", "ac3"),
+    only_holds=("mpeg1video", "mpeg2video", "mp2", "mp3", "ac3"),
 )
 TRANSPORT_STREAM = Container(
     "mpegts",
@@ -83,7 +90,7 @@ TRANSPORT_STREAM = Container(
     audio="aac",
     lossless="hevc",
     options={"mpegts_copyts": "1"},
-    also_holds=("h264", "hevc", "aac", "mp3", "ac3", "eac3", "opus"),
+    only_holds=("h264", "hevc", "mpeg2video", "aac", "mp2", "mp3", "ac3", "eac3", "opus"),
 )
 
 CONTAINERS = {

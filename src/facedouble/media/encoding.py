@@ -25,6 +25,7 @@ _PLAYABLE = {
     "dnxhd": ["yuv422p10le"],
     "mpeg2video": ["yuv420p"],
 }
+_NARROWEST_HEVC = 64  # x265 corrupts its own memory below one coding block
 _HARMLESS = PixFmtLoss.EXCESS_DEPTH | PixFmtLoss.EXCESS_RESOLUTION
 
 
@@ -54,8 +55,10 @@ def choose_encoding(plate: Plate, footage: Footage, path: Path, lossless: bool) 
     keep_samples = same_codec or lossless
     recipe = _recipe(codec, footage.opening, keep_samples)
     pixel_format = _pixel_format(footage.opening, codec, recipe, keep_samples)
-    if lossless and find_best_pix_fmt_of_list([pixel_format], stored, has_alpha(stored))[1] & ~_HARMLESS:
+    if lossless and not _holds_exactly(pixel_format, stored):
         raise _not_lossless(path, f"{recipe.label} can't hold {stored.name} pixels")
+    if codec == "hevc" and footage.opening.width < _NARROWEST_HEVC:
+        raise InputError(f"{path.name}: HEVC needs a width of {_NARROWEST_HEVC} pixels. Name a sequence as the output.")
 
     options = dict(recipe.lossless_options or {}) if lossless else dict(recipe.options)
     options |= _profile(footage, codec, pixel_format)
@@ -76,6 +79,13 @@ def choose_encoding(plate: Plate, footage: Footage, path: Path, lossless: bool) 
 
 def _not_lossless(path: Path, cause: str) -> InputError:
     return InputError(f"{path.name}: {cause}. For --lossless, name an .mkv output (FFV1) or a PNG sequence.")
+
+
+def _holds_exactly(pixel_format: str, stored: av.VideoFormat) -> bool:
+    name = (
+        stored.name if stored.name == pixel_format else stored.name.replace("yuvj", "yuv")
+    )  # the range has its own tag
+    return not find_best_pix_fmt_of_list([pixel_format], name, has_alpha(stored))[1] & ~_HARMLESS
 
 
 def _codec(plate: Plate, footage: Footage, container: Container, same_container: bool, lossless: bool) -> str | None:

@@ -55,10 +55,10 @@ class Frame:
         box = self._stored(box)
         rgb, matte = (self.orientation.stored(np.ascontiguousarray(array, np.float32)) for array in (rgb, matte))
         if self.transfer:
-            # A round trip through the transfer is not exact, so only the change goes through it.
+            # A round trip through the transfer is not exact, so pixels that did not change are spared it.
             encoded = self.samples.read(box)
-            unchanged = self.transfer.from_working(self.transfer.to_working(encoded))
-            rgb = encoded + (self.transfer.from_working(rgb) - unchanged)
+            changed = (rgb != self.transfer.to_working(encoded)).any(axis=2, keepdims=True)
+            rgb = np.where(changed, self.transfer.from_working(rgb), encoded)
         if not self.touched:
             self._own_samples()
             self.touched = True

@@ -8,7 +8,7 @@ from av.container import InputContainer, OutputContainer
 from av.stream import AttachmentStream, Stream
 from av.subtitles.stream import SubtitleStream
 
-from facedouble.media.containers import MATROSKA
+from facedouble.media.containers import MATROSKA, MXF, Container
 from facedouble.media.decoding import THUMBNAILS
 from facedouble.media.encoding import Encoding
 
@@ -43,7 +43,7 @@ class Tracks:
         name = f"Track {stream.index + 1} ({stream.type})"
         if isinstance(stream, av.AudioStream | SubtitleStream) and stream.cctx:
             codec = stream.cctx.codec
-            if self._encoding.same_container or container.holds(codec.canonical_name):
+            if self._encoding.same_container or _fits(stream, container):
                 copy = self._output.add_stream_from_template(stream)
                 self._routes[stream.index] = partial(_copy, copy)
                 return copy
@@ -101,6 +101,12 @@ class Tracks:
         text.time_base = text.cctx.time_base = stream.time_base
         self._routes[stream.index] = partial(_convert_subtitle, stream, text)
         return text
+
+
+def _fits(stream: av.AudioStream | SubtitleStream, container: Container) -> bool:
+    if container is MXF and isinstance(stream, av.AudioStream) and stream.cctx.sample_rate != _CONVERTED_RATE:
+        return False
+    return container.holds(stream.cctx.codec.canonical_name)
 
 
 def _is_font(attachment: AttachmentStream) -> bool:

@@ -25,6 +25,8 @@ from facedouble.media.tracks import Tracks, kept_tags
 from facedouble.media.video import Footage
 from facedouble.media.writer import Writer
 
+_UNKNOWN_LEVEL = -99  # FFmpeg's AV_LEVEL_UNKNOWN
+# What a container may say of a picture that its stream does not.
 _SIDE_DATA = {"mastering_display_metadata", "content_light_level", "spherical", "icc_profile", "frame_cropping"}
 
 
@@ -128,8 +130,7 @@ class VideoWriter(Writer):
         encoding, footage = self._encoding, self._footage
         if template and _needs_template(template, encoding):
             stream = self._output.add_stream_from_template(template, opaque=False)
-            stream.cctx.extradata, stream.cctx.bit_rate = None, 0
-            stream.cctx.options = {"level": "unknown"}
+            _forget_old_encoding(stream.cctx, self._output)
         else:
             added = self._output.add_stream(encoding.recipe.encoder, footage.rate)
             assert isinstance(added, av.VideoStream)
@@ -142,6 +143,7 @@ class VideoWriter(Writer):
             stream.cctx.codec_tag = template.cctx.codec_tag.replace("dvh1", "hvc1").replace("dvhe", "hev1")
         elif encoding.codec == "hevc" and encoding.container in (MOV, MP4):
             stream.cctx.codec_tag = "hvc1"  # the only kind that Apple's players take
+        stream.cctx.open()
         return stream
 
     def _mux(self, packets: list[av.Packet[av.VideoStream]]) -> None:
@@ -156,6 +158,12 @@ def _needs_template(template: av.VideoStream, encoding: Encoding) -> bool:
     same_encoder = encoding.same_codec and av.Codec(encoding.codec, "w").name == encoding.recipe.encoder
     # Dolby Vision's record would promise metadata that the new frames lack.
     return same_encoder and bool(side_data & _SIDE_DATA) and "dovi_conf" not in side_data
+
+
+def _forget_old_encoding(context: av.VideoCodecContext, output: OutputContainer) -> None:
+    context.extradata, context.bit_rate, context.profile, context.level = None, 0, None, _UNKNOWN_LEVEL
+    if output.format.flags & av.format.Flags.global_header.value:
+        context.flags |= Flags.global_header
 
 
 def _abandon(output: OutputContainer) -> None:
