@@ -1,6 +1,6 @@
 """Fits the mean texture, the smile, and the ways in which faces vary: `prior.npz` and `variation.npz`.
 
-python training/prior/fit_prior.py GALLERY src/facedouble/faces
+python training/prior/fit_prior.py GALLERY src/facedouble/identity
 
 GALLERY holds synthetic portraits whose names start with `f` or `m`. Run `fit_atlas.py` first.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facedouble.faces.prior import at_rest, grin
+from facedouble.identity.prior import at_rest, grin
 from facedouble.media import read_picture
 from facedouble.surface import landmarks, maps
 from facedouble.surface.atlas import atlas
@@ -41,7 +41,10 @@ def read_gallery(folder: Path) -> tuple[np.ndarray, ...]:
         known = (1 - maps.grow(1 - flat.seen, 0.02)) * maps.ramp(regions(SIZE).inward, 0.02, 0.06)
         texture = flat.log - maps.mean(flat.log, known * regions(SIZE).cheeks)
         woman = path.name.startswith("f")
-        rows += [(shape, texture, known, woman), (shape[atlas().mirror] * FLIP, texture[:, ::-1], known[:, ::-1], woman)]
+        rows += [
+            (shape, texture, known, woman),
+            (shape[atlas().mirror] * FLIP, texture[:, ::-1], known[:, ::-1], woman),
+        ]
     return tuple(map(np.stack, zip(*rows, strict=True)))
 
 
@@ -57,7 +60,9 @@ def main(gallery: str, folder: str) -> None:
     textures = np.stack([mean + maps.fill(texture - mean, k) for texture, k in zip(textures, known, strict=True)])
 
     # Women smile more in the gallery, so sex is a cause of its own, lest relaxing a smile change it.
-    causes = np.column_stack([np.ones(len(shapes)), grin(shapes), Expression.of(shapes).gape.clip(0), women - women.mean()])
+    causes = np.column_stack(
+        [np.ones(len(shapes)), grin(shapes), Expression.of(shapes).gape.clip(0), women - women.mean()]
+    )
     smile_texture = regress(causes[:, [0, 1, 3]], textures @ maps.LUMA)[1]
     smile_texture -= maps.local_mean(smile_texture.astype(np.float32), regions(SIZE).skin, 0.2)
     np.savez_compressed(

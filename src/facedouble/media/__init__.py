@@ -2,7 +2,7 @@
 
 from facedouble.media.frame import Frame, frame_from_array
 from facedouble.media.opening import check_output, open_plate, open_writer, output_files
-from facedouble.media.pictures import read_picture, write_picture
+from facedouble.media.pictures import pictures_in, read_picture, write_picture
 from facedouble.media.plate import DamagedPlateError, Plate
 from facedouble.media.writer import Writer
 
@@ -16,6 +16,7 @@ __all__ = [
     "open_plate",
     "open_writer",
     "output_files",
+    "pictures_in",
     "read_picture",
     "write_picture",
 ]

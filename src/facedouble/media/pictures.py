@@ -11,7 +11,7 @@ from PIL import Image, ImageCms, ImageOps
 from facedouble.errors import InputError
 from facedouble.media.colour import LINEAR, exposed_transfer
 from facedouble.media.frame import Frame, frame_from_array
-from facedouble.media.image_files import JPEG, LOSSY_QUALITY, load_image
+from facedouble.media.image_files import JPEG, LOSSY_QUALITY, READABLE, load_image
 from facedouble.media.limits import check_readable, check_size, too_large, unreadable
 from facedouble.media.orientation import Orientation
 from facedouble.media.samples import RgbSamples, quantise
@@ -25,6 +25,11 @@ def read_picture(path: Path | str) -> Frame:
     path = Path(path)
     check_readable(path)
     return _read_with_pillow(path) or _read_deep(path)
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    """By name, without hidden files and whatever else lies among them."""
+    return sorted(file for file in folder.iterdir() if file.suffix.lower() in READABLE and not file.name.startswith("."))
 
 
 def write_picture(path: Path | str, rgb: np.ndarray) -> None:

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from facedouble.errors import RefusedError
-from facedouble.models import model_path
+from facedouble.weights import model_path
+from facedouble.weights.onnx_session import open_session
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -22,12 +23,7 @@ class Guard:
     """Loads the detector, so a missing or altered model stops the run here with a ModelError."""
 
     def __init__(self) -> None:
-        import onnxruntime  # slow to import
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the other cores are busy with decoding and tracking
-        self._detector = onnxruntime.InferenceSession(model_path("guard"), options, providers=["CPUExecutionProvider"])
+        self._detector = open_session(model_path("guard"))
 
     def check(self, rgb: np.ndarray, what: str) -> None:
         """Raise RefusedError, naming `what`, if the uint8 (h, w, 3) picture is explicit. Any size will do."""

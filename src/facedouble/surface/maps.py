@@ -29,6 +29,11 @@ def like(weight: np.ndarray, picture: np.ndarray) -> np.ndarray:
     return weight[..., None] if picture.ndim > weight.ndim else weight
 
 
+def hues(log: np.ndarray) -> np.ndarray:
+    """Log colour with its brightness taken out."""
+    return log - (log @ LUMA)[..., None]
+
+
 def mean(picture: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return np.tensordot(weight, picture, axes=2) / np.float32(weight.sum() + 1e-6)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from facedouble.errors import InputError
 from facedouble.media import Frame, Plate
 from facedouble.tracking.finder import Finder
@@ -17,6 +19,7 @@ Marked = Iterator[tuple[Frame, bool]]  # each frame, and whether it starts a sho
 def analyse(plate: Plate, marked: Marked, recogniser: Recogniser | None) -> Analysis:
     shots: list[Span] = []
     actors: list[Actor] = []
+    times: list[float] = []
     finder, tracker = Finder(), None
 
     def finish_shot() -> None:
@@ -30,8 +33,9 @@ def analyse(plate: Plate, marked: Marked, recogniser: Recogniser | None) -> Anal
             tracker = ShotTracker(finder, recogniser, frame)
             shots.append((frame.number, frame.number))
         shots[-1] = (shots[-1][0], frame.number)
+        times.append(frame.time)
         tracker.add(frame)
     finish_shot()
     if not shots:
         raise InputError(f"{plate.path}: it has no frames. Check the file.")
-    return Analysis(shots, gather(actors, plate, recogniser))
+    return Analysis(shots, gather(actors, plate, recogniser), np.array(times))

@@ -1,12 +1,12 @@
 """The part of a frame around one face, with what is known of it: what an engine works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from facedouble.box import Box
-from facedouble.media import Frame
+from facedouble.media import Frame, frame_from_array
 from facedouble.surface import atlas, landmarks, maps
 from facedouble.tracking.cover import CoverNetwork
 from facedouble.tracking.mesh_network import SIZE, window_around
@@ -28,16 +28,41 @@ class Crop:
         """Points given like `mesh`, in the pixels of `rgb`."""
         return points / np.array([self.aspect, 1, 1], np.float32)
 
+    def no_finer_than(self, size: int) -> "Crop":
+        """Shrunk, if it holds more detail than a surface map this wide can."""
+        shrink = size / atlas.SPAN / float(landmarks.eye_distance(self.mesh))
+        if shrink >= 1:
+            return self
+        rgb, cover = (cv2.resize(a, None, None, shrink, shrink, cv2.INTER_AREA) for a in (self.rgb, self.cover))
+        return replace(
+            self, box=Box(0, 0, *cover.shape[::-1]), rgb=rgb, cover=cover, mesh=(self.mesh + 0.5) * shrink - 0.5
+        )
+
+    def as_frame(self) -> Frame:
+        """A copy, for the networks to look at."""
+        frame = frame_from_array(self.rgb, self.number)
+        frame.pixel_aspect = self.aspect
+        return frame
+
+    def reaches(self, mesh: np.ndarray) -> bool:
+        """Whether any of another mesh, in the same pixels, may lie in the crop."""
+        return not Box.around(self.pixels(atlas.vertices(mesh))).within(self.box.width, self.box.height).empty
+
+    def outline(self, mesh: np.ndarray | None = None) -> np.ndarray:
+        """1 on a face's surface and 0 off it: this crop's face, or another mesh in the same pixels."""
+        corners = self.pixels(atlas.vertices(self.mesh if mesh is None else mesh))[:, :2]
+        mask = np.zeros(self.cover.shape, np.uint8)
+        cv2.fillConvexPoly(mask, cv2.convexHull(np.round(corners).astype(np.int32)), (1,))
+        return mask.astype(np.float32)
+
 
 class Cropper:
-    """Cuts out one face, frame after frame."""
-
-    def __init__(self, network: CoverNetwork) -> None:
-        self._network = network
+    def __init__(self, network: CoverNetwork, margin: float = MARGIN) -> None:
+        self._network, self._margin = network, margin
 
     def __call__(self, frame: Frame, mesh: np.ndarray) -> Crop:
         stored = np.array([frame.pixel_aspect, 1, 1], np.float32)
-        margin = MARGIN * float(landmarks.eye_distance(mesh)) / min(frame.pixel_aspect, 1) + 2
+        margin = self._margin * float(landmarks.eye_distance(mesh)) / min(frame.pixel_aspect, 1) + 2
         box = Box.around(atlas.vertices(mesh) / stored, margin).within(frame.width, frame.height)
         if min(box.width, box.height) < 2:  # the face is just out of the frame; any corner will do
             box = Box(0, 0, 2, 2)
@@ -48,7 +73,9 @@ class Cropper:
     def _cover(self, frame: Frame, mesh: np.ndarray, box: Box) -> np.ndarray:
         window = window_around(mesh)
         depth = mesh[:, 2] * SIZE / window.side
-        odds = self._network(window.cut(frame, SIZE), np.column_stack([transform(window.to_cut_out(SIZE), mesh), depth]))
+        odds = self._network(
+            window.cut(frame, SIZE), np.column_stack([transform(window.to_cut_out(SIZE), mesh), depth])
+        )
         cover = maps.ramp(odds.max(axis=2), 0.3, 0.6)
         from_box = np.array([[frame.pixel_aspect, 0, box.x * frame.pixel_aspect], [0, 1, box.y], [0, 0, 1]])
         matrix, flags = window.to_cut_out(len(cover)) @ from_box, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

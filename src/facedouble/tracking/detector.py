@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from facedouble.media import Frame
-from facedouble.models import model_path
 from facedouble.tracking.litert import Network
 from facedouble.tracking.window import Window, transform
+from facedouble.weights import model_path
 
 _SIZE = 192
 _STRIDE = 4
@@ -21,7 +21,7 @@ _OVERLAP = 0.16  # of a tile: a face that no tile holds whole is large enough fo
 
 class Detector:
     def __init__(self) -> None:
-        self._network = Network(model_path("face_detector_far").read_bytes())
+        self._network = Network(model_path("face_detector").read_bytes())
         cells = (np.arange(_SIZE // _STRIDE) + 0.5) * _STRIDE - 0.5
         self._anchors = np.dstack(np.meshgrid(cells, cells)).reshape(-1, 2)
 

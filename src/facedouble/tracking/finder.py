@@ -3,10 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from facedouble.media import Frame
+from facedouble.surface.atlas import atlas
 from facedouble.tracking.detector import Detector, same_face, tiles
-from facedouble.tracking.mesh_network import MeshNetwork, Sighting, window_around
-from facedouble.tracking.window import Window
+from facedouble.tracking.mesh_network import SIZE, MeshNetwork, Sighting, window_around
+from facedouble.tracking.window import Window, transform
 
 _SURE_PRESENCE = 6.0  # log-odds; clear faces score over 15, and face-like clutter seldom over 3
 _SURE_DETECTION = 0.8  # log-odds that a face seen by a turned tile needs: upside down, anything finds something
@@ -24,6 +27,16 @@ class Finder:
             if sighting.presence < -3 or _framed_alike(window, sighting.window):
                 break
         return sighting
+
+    def mirror_error(self, sighting: Sighting) -> float:
+        """How far the mesh moves, in the network's pixels, when it is shown the picture's mirror image.
+
+        About 1 on a clear face. Where the network imagines a face, or guesses at a covered one, it is 3 or more.
+        """
+        mirrored = self._network.locate(sighting.picture[:, ::-1])[0][atlas().mirror, :2] * [-1, 1] + [SIZE - 1, 0]
+        return float(
+            np.linalg.norm(transform(sighting.window.to_cut_out(SIZE), sighting.mesh) - mirrored, axis=1).mean()
+        )
 
     def newcomers(self, frame: Frame, where: Iterable[Window], known: Iterable[Window] = ()) -> Iterator[Sighting]:
         """The faces in these tiles, less those that are already `known`."""
@@ -46,7 +59,13 @@ class Finder:
         """Largest first."""
         found = self.newcomers(frame, tiles(frame.width * frame.pixel_aspect, frame.height))
         settled = [self._network(frame, window_around(sighting.mesh)) for sighting in found]
-        return sorted(settled, key=lambda sighting: -sighting.window.side)
+        real = [sighting for sighting in settled if is_credible(sighting, self.mirror_error(sighting))]
+        return sorted(real, key=lambda sighting: -sighting.window.side)
+
+
+def is_credible(sighting: Sighting, mirror_error: float) -> bool:
+    """Both networks can take hands, lettering or blurred clutter for a face, but not the same face in a mirror."""
+    return mirror_error < (3.5 if sighting.presence > 21 else 2.1)
 
 
 def _claims(face: Window, candidate: Window) -> bool:

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from facedouble.media import Frame
-from facedouble.tracking.finder import Finder
+from facedouble.surface.atlas import atlas
+from facedouble.surface.maps import ramp
+from facedouble.surface.pose import Pose
+from facedouble.tracking.finder import Finder, is_credible
 from facedouble.tracking.glimpse import Glimpse, glimpse, look_of, motion_between, pattern_of
 from facedouble.tracking.mesh_network import Sighting, window_around
 from facedouble.tracking.window import Window
@@ -14,6 +17,7 @@ from facedouble.tracking.window import Window
 _LEAST_LIKENESS = 0.55  # to the frame before; less is another face, or this one covered. `joining` sorts that out
 _MEMORY = 0.08  # share of each frame in the running picture of the face
 _PATTERNS_KEPT = 12
+_PROFILE = 45  # degrees of yaw past which the mesh is always unsure, and flow is no better a guide
 
 
 @dataclass
@@ -25,6 +29,7 @@ class Run:
     motions: list[np.ndarray] = field(default_factory=list)  # from each glimpse to the next
     patterns: list[np.ndarray] = field(default_factory=list)  # a few, spread over the run
     embeddings: list[np.ndarray] = field(default_factory=list)
+    credible: bool = False  # whether it has yet been shown to be a face at all
 
     @property
     def last(self) -> int:
@@ -42,7 +47,9 @@ class Follower:
         look = look_of(sighting)
         self._pattern = self._usual = pattern_of(look)
         self.familiarity = 0.0  # how like its usual self the face is now; a newcomer has no usual self
+        self._presence, self._mirror_error = sighting.presence, finder.mirror_error(sighting)
         self.run = Run(frame.number, [glimpse(frame, sighting, look)], patterns=[self._pattern])
+        self.run.credible = is_credible(sighting, self._mirror_error)
 
     def step(self, frame: Frame) -> bool:
         """Looks for the face on the next frame, and records it if it is there."""
@@ -59,7 +66,7 @@ class Follower:
         window = window_around(sighting.mesh)
         self._speed = (0.6 * (window.x - self.window.x), 0.6 * (window.y - self.window.y))
         self.run.motions.append(motion_between(self.sighting, sighting))
-        self.run.glimpses.append(glimpse(frame, sighting, look))
+        self.run.glimpses.append(glimpse(frame, sighting, look, self._sureness(sighting)))
         self.sighting, self.window, self._pattern = sighting, window, pattern
         self._usual = self._usual + _MEMORY * (pattern - self._usual)
         if len(self.run.glimpses) % 6 == 0 and self.run.glimpses[-1].trust > 0.9:
@@ -67,6 +74,19 @@ class Follower:
             if len(self.run.patterns) > _PATTERNS_KEPT:  # thin out the middle, as joining looks at the ends
                 del self.run.patterns[3 + len(self.run.glimpses) // 6 % (_PATTERNS_KEPT - 6)]
         return True
+
+    def _sureness(self, sighting: Sighting) -> float:
+        """Under 1 while something covers enough of the face to push its mesh about."""
+        troubled = sighting.presence < 0.85 * self._presence or self.familiarity < 0.75
+        self._presence = max(sighting.presence, self._presence - 0.05)
+        if not troubled and (self.run.credible or len(self.run.glimpses) % 3):
+            return 1.0
+        error = self._finder.mirror_error(sighting)
+        self.run.credible |= is_credible(sighting, error)
+        self._mirror_error = min(error, self._mirror_error + 0.02)
+        if abs(Pose.fit(sighting.mesh, atlas().shape).angles[0]) > _PROFILE:
+            return 1.0
+        return float(ramp(error - self._mirror_error, 2.6, 0.8))
 
     def undo(self) -> None:
         """Forgets the latest step."""
@@ -76,6 +96,7 @@ class Follower:
     def prepend(self, backwards: Run) -> None:
         """Puts in front what another follower saw going back in time from this one's first frame."""
         self.run.first -= len(backwards.motions)
+        self.run.credible |= backwards.credible
         self.run.glimpses[:0] = backwards.glimpses[:0:-1]
         self.run.motions[:0] = [inverse(motion) for motion in reversed(backwards.motions)]
         self.run.patterns[:0] = backwards.patterns[:0:-1]

@@ -23,11 +23,11 @@ class Glimpse:
     light: np.ndarray  # log colour of the face's four quarters, 12 numbers
 
 
-def glimpse(frame: Frame, sighting: Sighting, look: np.ndarray) -> Glimpse:
+def glimpse(frame: Frame, sighting: Sighting, look: np.ndarray, sureness: float = 1.0) -> Glimpse:
     x, y = sighting.mesh[:, 0], sighting.mesh[:, 1]
     inside = ((x > 0) & (x < frame.width * frame.pixel_aspect) & (y > 0) & (y < frame.height)).mean()
     # The network squeezes a face that hangs out of the frame, and guesses when it is unsure.
-    trust = np.clip((inside - 0.55) / 0.3, 0.02, 1) * np.clip(sighting.presence / 8, 0.02, 1)
+    trust = max(np.clip((inside - 0.55) / 0.3, 0, 1) * min(sighting.presence / 8, sureness, 1), 0.02)
     quarters = cv2.resize(look[6:28, 7:25], (2, 2), interpolation=cv2.INTER_AREA)
     return Glimpse(sighting.mesh, float(trust), np.log(quarters.ravel() + 4))
 

@@ -14,7 +14,7 @@ _BRIDGED_SECONDS = 1.0  # the longest gap over which a guessed mesh is worth dra
 _REMEMBERED_SECONDS = 4.0  # the longest gap after which a face in the expected place is taken for the same one
 _LOOKS_ALIKE = 0.72  # between patterns; enough for a face in the expected place
 _LOOKS_THE_SAME = 0.88  # enough wherever it is
-_LEAST_SIGHTINGS = 4  # an actor seen on fewer frames is a false detection, unless the shot is as short
+_LEAST_SIGHTINGS = 2  # an actor seen on fewer frames is a false detection, unless the shot is as short
 _LEAVING_FRAMES = 24  # a face is carried out of the frame for at most so long
 
 
@@ -44,7 +44,8 @@ def join(runs: list[Run], stage: Stage, recogniser: Recogniser | None) -> list[A
         else:
             chains.append([run])
     least = min(_LEAST_SIGHTINGS, stage.shot[1] - stage.shot[0] + 1)
-    return [_actor(chain, stage) for chain in chains if sum(len(run.glimpses) for run in chain) >= least]
+    real = (chain for chain in chains if any(run.credible for run in chain))
+    return [_actor(chain, stage) for chain in real if sum(len(run.glimpses) for run in chain) >= least]
 
 
 def _embedding(runs: list[Run]) -> np.ndarray | None:
@@ -97,7 +98,10 @@ def _actor(chain: list[Run], stage: Stage) -> Actor:
             groups.append([run])
     tracks: list[Track] = []
     for group, following in zip(groups, [*groups[1:], None], strict=True):
-        room = (tracks[-1].last + 1 if tracks else stage.shot[0], following[0].first - 1 if following else stage.shot[1])
+        room = (
+            tracks[-1].last + 1 if tracks else stage.shot[0],
+            following[0].first - 1 if following else stage.shot[1],
+        )
         tracks.append(_carried_out(_bridged(group), room, stage))
     return Actor(tracks, _doubtful(tracks, stage), _embedding(chain))
 

@@ -13,10 +13,10 @@ import numpy as np
 from flatbuffers import flexbuffers
 
 from facedouble.media import Frame
-from facedouble.models import model_path
 from facedouble.surface import landmarks
 from facedouble.tracking import litert
 from facedouble.tracking.window import Window, transform
+from facedouble.weights import model_path
 
 SIZE = 192
 _FEATURE_STRIDE = 4

@@ -6,7 +6,7 @@ from facedouble.box import Box
 from facedouble.media import Plate
 from facedouble.tracking.joining import Actor
 from facedouble.tracking.recogniser import Recogniser, unit
-from facedouble.tracking.track import Person, numbers_in, spans
+from facedouble.tracking.track import Person, numbers_in, overlap, spans
 
 
 def gather(actors: list[Actor], plate: Plate, recogniser: Recogniser | None) -> list[Person]:
@@ -30,7 +30,9 @@ def _clusters(actors: list[Actor], recogniser: Recogniser) -> list[list[Actor]]:
     for actor in sorted(actors, key=lambda actor: -sum(float(track.trust.sum()) for track in actor.tracks)):
         likeness = np.array([np.dot(centre, actor.embedding) for centre in centres])  # type: ignore[arg-type]
         for index in np.argsort(-likeness):
-            if likeness[index] > recogniser.same_person and not any(_meet(actor, other) for other in groups[index]):
+            if likeness[index] > recogniser.same_person and not overlap(
+                actor.tracks, [t for other in groups[index] for t in other.tracks]
+            ):
                 groups[index].append(actor)
                 centres[index] = _embedding(groups[index])
                 break
@@ -38,10 +40,6 @@ def _clusters(actors: list[Actor], recogniser: Recogniser) -> list[list[Actor]]:
             groups.append([actor])
             centres.append(actor.embedding)
     return groups
-
-
-def _meet(one: Actor, other: Actor) -> bool:
-    return any(a.first <= b.last and b.first <= a.last for a in one.tracks for b in other.tracks)
 
 
 def _person(number: int, group: list[Actor], plate: Plate) -> Person:

@@ -58,15 +58,30 @@ class Person:
     def frames(self) -> list[Span]:
         return spans(number for track in self.tracks for number in track.numbers)
 
+    def shows_in(self, frames: range) -> bool:
+        return any(track.first < frames.stop and track.last >= frames.start for track in self.tracks)
+
+    def meets(self, other: "Person") -> bool:
+        return overlap(self.tracks, other.tracks)
+
 
 @dataclass(frozen=True)
 class Analysis:
     shots: list[Span]
     people: list[Person]
+    times: np.ndarray  # of each frame, in seconds from the first
+
+    @property
+    def numbers(self) -> range:
+        return range(self.shots[0][0], self.shots[-1][1] + 1)
 
     @property
     def frames(self) -> int:
-        return self.shots[-1][1] - self.shots[0][0] + 1
+        return len(self.numbers)
+
+
+def overlap(these: list[Track], those: list[Track]) -> bool:
+    return any(a.first <= b.last and b.first <= a.last for a in these for b in those)
 
 
 def spans(numbers: Iterable[int]) -> list[Span]:
@@ -78,6 +93,11 @@ def spans(numbers: Iterable[int]) -> list[Span]:
         else:
             found.append((number, number))
     return found
+
+
+def describe(ranges: Iterable[Span], most: int = 12) -> str:
+    named = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
+    return ", ".join(named[:most]) + (f" and {len(named) - most} more ranges" if len(named) > most else "")
 
 
 def numbers_in(ranges: Iterable[Span]) -> set[int]:

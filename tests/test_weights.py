@@ -12,9 +12,9 @@ import pytest
 from huggingface_hub import constants as hub_constants
 
 from facedouble.errors import InputError, ModelError
-from facedouble.models import cache_dir, fetch_all, list_models, model_path, optional_model_path, store
-from facedouble.models.sources import Wheel
-from facedouble.models.table import MODELS, Model
+from facedouble.weights import cache_dir, fetch_all, list_models, model_path, optional_model_path, store
+from facedouble.weights.sources import Wheel
+from facedouble.weights.table import MODELS, Model
 
 WEIGHTS = {"near": b"near weights", "far": b"far weights", "recogniser": b"recogniser weights"}
 

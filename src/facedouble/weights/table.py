@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from facedouble.models.sources import HubRepository, Wheel
+from facedouble.weights.sources import HubRepository, Wheel
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,8 @@ MODELS = {
     model.name: model
     for model in (
         Model(
-            name="face_detector_near",
-            purpose="Finds large faces",
-            source=MEDIAPIPE,
-            member="mediapipe/modules/face_detection/face_detection_short_range.tflite",
-            sha256="bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
-            licence="Apache-2.0",
-        ),
-        Model(
-            name="face_detector_far",
-            purpose="Finds small faces",
+            name="face_detector",
+            purpose="Finds faces",
             source=MEDIAPIPE,
             member="mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
             sha256="2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1",

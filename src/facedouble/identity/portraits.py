@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from facedouble.faces.face import Face
-from facedouble.faces.iris import iris_colours, typical
-from facedouble.faces.prior import at_rest, grin, prior
+from facedouble.identity.face import Face
+from facedouble.identity.iris import iris_colours, typical
+from facedouble.identity.prior import at_rest, grin, prior
 from facedouble.surface import atlas, landmarks, maps
 from facedouble.surface.pose import Pose
 from facedouble.surface.regions import blob, regions
 from facedouble.tracking.crop import Crop
+from facedouble.tracking.recogniser import head_picture
 from facedouble.tracking.unwrap import Flat, size_for, unwrap
+from facedouble.tune import K
 
 FLIP = np.array([-1, 1, 1], np.float32)
 _BROAD_GRIN = 0.06
@@ -27,7 +29,7 @@ def face_from(crops: list[Crop], finest: int) -> Face:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)
         shape, flat = pose.to_head(crop.mesh), unwrap(crop, size)
         clear = _clear(flat, usual)
-        own = _unsmiled(flat.log - usual, clear, float(grin(shape)))
+        own = _unsmiled(_evenly_lit(flat.log - usual, clear), clear, K("unsm", 0.6) * float(grin(shape)))
         # Portraits differ in light, so only their detail is merged spot by spot.
         tones.append(maps.local_mean(own, clear * skin, 0.25))
         sight = clear * (flat.facing**2 * min(1.0, float(pose.scale) * atlas.SPAN / size) + 1e-3) ** 4
@@ -38,24 +40,42 @@ def face_from(crops: list[Crop], finest: int) -> Face:
         shapes.append(_symmetric(at_rest(shape), float(pose.angles[0])))
         shares.append(np.exp(-np.square(pose.angles[:2] / 20).sum()) + 1e-6)
     own = total / (weight[..., None] + 1e-20) + np.average(tones, axis=0, weights=shares).astype(np.float32)
-    texture = _evenly_lit(usual + _completed(own, known))
+    texture = _matt(usual + _completed(own, known))
+    frontal = crops[int(np.argmax(shares))]
     return Face(
         shape=np.average(shapes, axis=0, weights=shares).astype(np.float32),
         texture=texture,
         iris=typical([colour for crop in crops for colour in iris_colours(crop)]),
+        picture=head_picture(frontal.as_frame(), frontal.mesh),
         coloured=float(maps.mean(np.ptp(own + usual, axis=2), known * skin)) > 0.06,
     )
 
 
 def _clear(flat: Flat, usual: np.ndarray) -> np.ndarray:
-    """Where the portrait shows skin well: not hair, glasses, backdrop, or a side much worse than its twin."""
+    """Where the portrait shows the face well: not hair, glasses or backdrop, nor a side that is turned away."""
     parts = regions(len(usual))
-    clear = maps.ramp(maps.blur(maps.grow(1 - flat.bare, 0.015), 0.012), 0.6, 0.05) * maps.ramp(parts.inward, 0.02, 0.07)
-    clear *= maps.ramp(maps.blur(flat.facing, 0.03), 0.05, 0.25)
-    brightness = maps.local_mean((flat.log - usual) @ maps.LUMA, clear * parts.surface, 0.1)
+    clear = maps.ramp(maps.blur(maps.grow(1 - flat.bare, K("pg", 0.015)), 0.012), 0.6, 0.05)
+    clear *= maps.ramp(parts.inward, 0.02, 0.07) * maps.ramp(maps.blur(flat.facing, 0.03), 0.05, 0.25)
     facing = np.log(maps.blur(flat.facing, 0.08) + 0.05)
-    worse = np.maximum(brightness[:, ::-1] - brightness, 0.8 * (facing[:, ::-1] - facing))
-    return (clear * (1 - maps.ramp(worse, 0.3, 0.6) * clear[:, ::-1])).astype(np.float32)
+    clear *= 1 - maps.ramp(facing[:, ::-1] - facing, 0.3, 0.6) * clear[:, ::-1]
+
+    # The mesh often overshoots the face's edge. There, whatever is unlike the skin further in is not skin.
+    inner = clear * parts.skin * maps.ramp(parts.inward, 0.3, 0.45)
+    unlike = maps.blur(flat.log - usual - maps.local_mean(flat.log - usual, inner, 0.15), 0.015)
+    brighter = unlike @ maps.LUMA
+    strange = np.linalg.norm(unlike - brighter[..., None], axis=2) / 0.25
+    strange += np.maximum(brighter, -brighter * (1 - 0.7 * parts.beard)) / 0.5
+    strange = maps.ramp(strange, 0.7, 1.1) * maps.ramp(parts.inward, 0.4, 0.28) * (1 - parts.brows)
+    return clear * (1 - maps.blur(maps.grow(strange, 0.04), 0.02))
+
+
+def _evenly_lit(own: np.ndarray, clear: np.ndarray) -> np.ndarray:
+    """A face is nearly symmetric, so what is broadly lopsided is light; detail in deep shade comes from its twin."""
+    both = clear * clear[:, ::-1] * regions(len(own)).surface
+    own = own - (side := maps.local_mean(own - own[:, ::-1], both, _SIDE_LIGHT)) / 2
+    detail = own - maps.local_mean(own, clear, _SIDE_LIGHT)
+    shaded = maps.ramp(maps.blur(side @ maps.LUMA, 0.1), -0.4, -0.8) * both
+    return own + (detail[:, ::-1] - detail) * shaded[..., None]
 
 
 def _unsmiled(own: np.ndarray, clear: np.ndarray, smile: float) -> np.ndarray:
@@ -64,7 +84,7 @@ def _unsmiled(own: np.ndarray, clear: np.ndarray, smile: float) -> np.ndarray:
     own = own - maps.resize(prior().smile_texture, size)[..., None] * np.float32(smile)
     folds = np.maximum(blob(size, 0.52, 0.8, 0.16, 0.24), blob(size, 0.62, 1.1, 0.15, 0.25)) * regions(size).skin
     smooth = maps.local_mean(own, clear * regions(size).skin, 0.09) + own - maps.blur(own, 0.008)
-    return maps.mix(own, smooth, folds * np.float32(0.7 * maps.ramp(smile, 0.01, _BROAD_GRIN)))
+    return maps.mix(own, smooth, folds * np.float32(K("folds", 0.7) * maps.ramp(smile, 0.01, _BROAD_GRIN)))
 
 
 def _completed(own: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -75,17 +95,15 @@ def _completed(own: np.ndarray, known: np.ndarray) -> np.ndarray:
     return maps.mix(maps.local_mean(own, (known + twin) * (skin + 0.02), 0.04), own, known + twin)
 
 
-def _evenly_lit(texture: np.ndarray) -> np.ndarray:
+def _matt(texture: np.ndarray) -> np.ndarray:
+    """Shine belongs to the portrait's lamps, and is glaring on dark skin."""
     parts = regions(len(texture))
-    texture = texture - maps.local_mean(texture - texture[:, ::-1], parts.surface, _SIDE_LIGHT) / 2
-    # Shine belongs to the portrait's lamps, and is glaring on dark skin.
-    beyond = texture - maps.resize(prior().texture, len(texture))
-    beyond = maps.blur(beyond - maps.local_mean(beyond, parts.skin, 0.2), 0.008)
-    shine = np.maximum(beyond @ maps.LUMA - 0.1, 0) * (1 - parts.beard + parts.lips).clip(0, 1) * (1 - parts.brows)
-    return texture - beyond * (0.75 * shine / (shine + 0.1))[..., None]
+    above = maps.blur(texture - maps.local_mean(texture, parts.skin, 0.25), 0.008)
+    shine = np.maximum(above @ maps.LUMA - K("sh0", 0.2), 0) * (1 - parts.beard + parts.lips).clip(0, 1)
+    return texture - above * (K("shine", 0.5) * shine / (shine + 0.2))[..., None]
 
 
 def _symmetric(shape: np.ndarray, yaw: float) -> np.ndarray:
     """Real faces are a little lopsided, but in a turned portrait most of that is the mesh's error."""
     even = (shape + shape[atlas.atlas().mirror] * FLIP) / 2
-    return even + 0.6 * maps.ramp(abs(yaw), 12, 3) * (shape - even)
+    return even + K("asym", 0.6) * maps.ramp(abs(yaw), 12, 3) * (shape - even)

@@ -5,24 +5,27 @@ from importlib import resources
 
 import numpy as np
 
-from facedouble.faces.face import Face
-from facedouble.faces.prior import prior
+from facedouble.identity.face import Face
+from facedouble.identity.prior import prior
 from facedouble.surface import maps
 
 _CANDIDATES = 12
+_UNLIKE = 0.025  # eye distances between two shapes, on average; one person differs from frame to frame by 0.01
 _IRISES = np.array([[-1.2, -1.4, -1.5], [-0.8, -0.95, -1.1], [-0.65, -0.65, -0.85], [-0.7, -0.55, -0.45]], np.float32)
 _PORES = 0.05  # in log brightness; the fitted components are too smooth to be skin
 
 
 def synthetic_face(seed: int | Sequence[int], size: int, unlike: Sequence[np.ndarray] = ()) -> Face:
-    """Of several faces drawn for this seed, the one whose shape is furthest from all those in `unlike`."""
+    """A seed always gives the same face, unless that is shaped like one in `unlike`: then the next that is not."""
     with resources.files(__package__).joinpath("variation.npz").open("rb") as file:
         model = dict(np.load(file))
     random = np.random.default_rng(seed)
     draws = random.normal(size=(_CANDIDATES, len(model["steps"]))).clip(-1.8, 1.8).astype(np.float32)
     shapes = model["shape"] + np.tensordot(draws, model["shapes"].astype(np.float32), axes=1)
-    apart = [np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1) for other in unlike]
-    chosen = int(np.min(apart, axis=0).argmax()) if apart else 0
+    apart = np.full(_CANDIDATES, np.inf)
+    for other in unlike:
+        apart = np.minimum(apart, np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1))
+    chosen = int(np.minimum(apart, _UNLIKE).argmax())
 
     half = np.tensordot(draws[chosen] * model["steps"], model["halves"], axes=1)
     size = max(size, len(half))

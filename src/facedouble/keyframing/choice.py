@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facedouble.faces.prior import grin
+from facedouble.identity.prior import grin
 from facedouble.tracking.track import Track
 
 MOST_YAW, MOST_PITCH = 30.0, 20.0  # degrees: LivingSwap's rule for a frame that an editor swaps well

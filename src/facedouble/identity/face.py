@@ -11,3 +11,4 @@ class Face:
     texture: np.ndarray  # size × size × 3, log colour on the surface map
     iris: np.ndarray  # log colour against the white of the eye
     coloured: bool  # False if its portraits are black and white, when only brightness means anything
+    picture: np.ndarray | None = None  # its most frontal portrait, cut by `head_picture`; a made-up face has none

@@ -13,8 +13,8 @@ import platformdirs
 from filelock import FileLock
 
 from facedouble.errors import InputError, ModelError
-from facedouble.models.sources import DownloadError
-from facedouble.models.table import MODELS, Model
+from facedouble.weights.sources import DownloadError
+from facedouble.weights.table import MODELS, Model
 
 RETRY_AFTER_SECONDS = 24 * 3600  # so that not every run pays for an optional model that can't be had
 

@@ -1,0 +1,3 @@
+from facedouble.cli import main
+
+main()

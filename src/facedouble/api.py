@@ -1,0 +1,145 @@
+"""The Python API: the same verbs as the commands. Bad input raises `InputError`, with the command's one line."""
+
+import secrets
+from pathlib import Path
+
+from facedouble.jobs.casting import Brief, CastLike
+from facedouble.jobs.choosing import WhoLike
+from facedouble.jobs.demo import run_demo
+from facedouble.jobs.keyframe_export import run_keyframes
+from facedouble.jobs.moments import Moment
+from facedouble.jobs.report import Report, Roster, Verdict
+from facedouble.jobs.roster import run_faces
+from facedouble.jobs.sources import FaceLike, PathLike
+from facedouble.jobs.swapping import Order, run_swap
+from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.keyframing.editors import EditorLike
+from facedouble.provenance import read_label
+from facedouble.tracking.recogniser import Recogniser
+from facedouble.weights import ModelStatus, fetch_all, list_models
+
+MomentLike = int | float | str
+
+
+def swap(
+    plate: PathLike,
+    face: FaceLike | None = None,
+    output: PathLike | None = None,
+    *,
+    who: WhoLike | None = None,
+    cast: CastLike | None = None,
+    engine: str = "mesh",
+    checkpoint: PathLike | None = None,
+    keyframes: PathLike | None = None,
+    keyframe_interval: int | None = None,
+    grayscale_keyframes: bool = False,
+    editor: EditorLike | None = None,
+    start: MomentLike | None = None,
+    end: MomentLike | None = None,
+    lossless: bool = False,
+    colorspace: str | None = None,
+    overwrite: bool = False,
+    consent: PathLike | None = None,
+    recogniser: Recogniser | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Replaces a face in a video, a sequence or a still, and writes the labelled result.
+
+    `face` is a portrait, a folder or list of them, or "synthetic[:SEED]". `who` is a number, several, a picture or
+    "all", and `cast` maps those to faces. An int for `start` or `end` is a frame, and a float is seconds.
+    """
+    order = Order(
+        Path(plate),
+        _path(output),
+        engine,
+        *_moments(start, end),
+        lossless,
+        colorspace,
+        overwrite,
+        _path(consent),
+        _path(checkpoint),
+    )
+    brief = Brief(face, who, cast, keyframes, keyframe_interval, grayscale_keyframes, editor)
+    return run_swap(order, brief, Workshop(recogniser, progress))
+
+
+def hide(
+    plate: PathLike,
+    output: PathLike | None = None,
+    *,
+    who: WhoLike = "all",
+    lossless: bool = False,
+    colorspace: str | None = None,
+    overwrite: bool = False,
+    recogniser: Recogniser | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Gives people synthetic faces, obscures their heads wherever that may have failed, and drops telling metadata."""
+    order = Order(Path(plate), _path(output), lossless=lossless, colorspace=colorspace, overwrite=overwrite)
+    # The seed is never shown or kept: whoever knew the new face could try to take it off again.
+    brief = Brief(f"synthetic:{secrets.randbits(128)}", who, hiding=True)
+    return run_swap(order, brief, Workshop(recogniser, progress))
+
+
+def faces(
+    plate: PathLike,
+    output: PathLike | None = None,
+    *,
+    colorspace: str | None = None,
+    overwrite: bool = False,
+    recogniser: Recogniser | None = None,
+    progress: Progress | None = None,
+) -> Roster:
+    """Lists a plate's shots and people, and writes a contact sheet of them to `output` or beside the plate."""
+    return run_faces(Path(plate), _path(output), colorspace, overwrite, Workshop(recogniser, progress))
+
+
+def keyframes(
+    plate: PathLike,
+    face: FaceLike | None = None,
+    output: PathLike | None = None,
+    *,
+    who: WhoLike | None = None,
+    cast: CastLike | None = None,
+    keyframe_interval: int | None = None,
+    editor: EditorLike | None = None,
+    start: MomentLike | None = None,
+    end: MomentLike | None = None,
+    colorspace: str | None = None,
+    overwrite: bool = False,
+    consent: PathLike | None = None,
+    recogniser: Recogniser | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Writes the swapped keyframes into the folder `output`, to be retouched and handed to `swap`."""
+    order = Order(
+        Path(plate), _path(output), "mesh", *_moments(start, end), False, colorspace, overwrite, _path(consent)
+    )
+    brief = Brief(face, who, cast, keyframe_interval=keyframe_interval, editor=editor)
+    return run_keyframes(order, brief, Workshop(recogniser, progress))
+
+
+def verify(file: PathLike) -> Verdict:
+    """Whether a file, a sequence or a folder of frames is labelled as synthetic."""
+    label = read_label(Path(file))
+    return Verdict(label.valid, False, label.altered, label.consent, label.detail)
+
+
+def demo(output: PathLike = "facedouble-demo", *, progress: Progress | None = None) -> Report:
+    """Makes a plate and a synthetic face, and writes the swap and a before/after picture into the folder `output`."""
+    return run_demo(Path(output), Workshop(progress=progress))
+
+
+def models(*, fetch: bool = False, output: PathLike | None = None) -> list[ModelStatus]:
+    """Lists the models. `fetch` gets the missing ones, and `output` is a folder to copy them into for offline use."""
+    return fetch_all(_path(output)) if fetch or output else list_models()
+
+
+def _path(given: PathLike | None) -> Path | None:
+    return None if given is None else Path(given)
+
+
+def _moments(start: MomentLike | None, end: MomentLike | None) -> tuple[Moment | None, Moment | None]:
+    return None if start is None else Moment.parse("--start", start), None if end is None else Moment.parse(
+        "--end", end
+    )

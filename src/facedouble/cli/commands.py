@@ -1,0 +1,160 @@
+"""The commands and their flags."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import facedouble
+from facedouble.cli import terminal
+
+NOT_LABELLED = 4  # exit code
+
+app = typer.Typer(
+    help="Replace a face in a shot, and keep the performance and the light. Output is always labelled as synthetic.",
+    epilog="Example: facedouble swap shot.mov --face her.jpg",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Plate = Annotated[Path, Argument(help="A video, a still, or a sequence: plate.####.exr, plate.%04d.exr or its folder.")]
+Output = Annotated[Path | None, Option("-o", "--output", help="By default, beside the plate.")]
+Face = Annotated[str | None, Option(metavar="PORTRAIT|FOLDER|synthetic[:SEED]", help="The face to put in.")]
+Who = Annotated[str | None, Option(metavar="N[,M]|PICTURE|all", help="Whom to replace, as `faces` numbers them.")]
+Cast = Annotated[list[str] | None, Option(metavar="WHO=FACE", help="A different face for each; repeat it.")]
+Start = Annotated[str | None, Option(metavar="FRAME|TIME", help="First frame to change: 120, 4.5s or 1:02.5.")]
+End = Annotated[str | None, Option(metavar="FRAME|TIME", help="Last frame to change.")]
+Interval = Annotated[int | None, Option(metavar="N", help="A keyframe every N frames, not where the face changes.")]
+Editor = Annotated[Path | None, Option(metavar="ONNX", help="An inswapper-style file that makes the keyframes.")]
+Lossless = Annotated[bool, Option("--lossless", help="Keep every pixel outside the matte bit for bit.")]
+Colorspace = Annotated[str | None, Option(metavar="NAME", help="The plate's OpenColorIO colour space.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing output.")]
+Consent = Annotated[Path | None, Option(metavar="FILE", help="A release form, whose hash goes in the label.")]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+
+
+@app.command(epilog="Example: facedouble swap shot.mov --face her.jpg --who 2 -o out.mov")
+def swap(
+    plate: Plate,
+    face: Face = None,
+    output: Output = None,
+    who: Who = None,
+    cast: Cast = None,
+    engine: Annotated[str, Option(metavar="NAME", help="The way of drawing the face.")] = "mesh",
+    checkpoint: Annotated[Path | None, Option(metavar="PATH", help="A trained model for a diffusion engine.")] = None,
+    keyframes: Annotated[Path | None, Option(metavar="DIR", help="Keyframes, retouched or made elsewhere.")] = None,
+    grayscale_keyframes: Annotated[
+        bool, Option("--grayscale-keyframes", help="Take structure from keyframes and colour from the plate.")
+    ] = False,
+    keyframe_interval: Interval = None,
+    editor: Editor = None,
+    start: Start = None,
+    end: End = None,
+    lossless: Lossless = False,
+    colorspace: Colorspace = None,
+    overwrite: Overwrite = False,
+    consent: Consent = None,
+    json: Json = False,
+) -> None:
+    """Replace a face."""
+    with terminal.progress() as progress:
+        report = facedouble.swap(
+            plate, face, output, who=who, cast=cast, engine=engine, checkpoint=checkpoint, keyframes=keyframes,
+            grayscale_keyframes=grayscale_keyframes, keyframe_interval=keyframe_interval, editor=editor, start=start,
+            end=end, lossless=lossless, colorspace=colorspace, overwrite=overwrite, consent=consent, progress=progress,
+        )  # fmt: skip
+    terminal.show(terminal.report_lines(report), report.as_json(), json)
+
+
+@app.command(epilog="Example: facedouble hide interview.mp4 -o safe.mp4")
+def hide(
+    plate: Plate,
+    output: Output = None,
+    who: Who = "all",
+    lossless: Lossless = False,
+    colorspace: Colorspace = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Protect people: synthetic faces, and no frame left bare. Voice, hair, ears and body still identify them."""
+    with terminal.progress() as progress:
+        report = facedouble.hide(
+            plate, output, who=who or "all", lossless=lossless, colorspace=colorspace, overwrite=overwrite,
+            progress=progress,
+        )  # fmt: skip
+    terminal.show(terminal.report_lines(report), report.as_json(), json)
+
+
+@app.command(epilog="Example: facedouble faces scene.mov")
+def faces(
+    plate: Plate, output: Output = None, colorspace: Colorspace = None, overwrite: Overwrite = False, json: Json = False
+) -> None:
+    """List a plate's shots and people, and write a contact sheet."""
+    with terminal.progress() as progress:
+        roster = facedouble.faces(plate, output, colorspace=colorspace, overwrite=overwrite, progress=progress)
+    terminal.show(terminal.roster_lines(roster), roster.as_json(), json)
+
+
+@app.command(epilog="Example: facedouble keyframes shot.mov --face her.jpg -o keys")
+def keyframes(
+    plate: Plate,
+    face: Face = None,
+    output: Output = None,
+    who: Who = None,
+    cast: Cast = None,
+    keyframe_interval: Interval = None,
+    editor: Editor = None,
+    start: Start = None,
+    end: End = None,
+    colorspace: Colorspace = None,
+    overwrite: Overwrite = False,
+    consent: Consent = None,
+    json: Json = False,
+) -> None:
+    """Write the swapped keyframes as PNGs, to retouch and hand to `swap --keyframes`."""
+    with terminal.progress() as progress:
+        report = facedouble.keyframes(
+            plate, face, output, who=who, cast=cast, keyframe_interval=keyframe_interval, editor=editor, start=start,
+            end=end, colorspace=colorspace, overwrite=overwrite, consent=consent, progress=progress,
+        )  # fmt: skip
+    terminal.show(terminal.report_lines(report), report.as_json(), json)
+
+
+@app.command(epilog="Example: facedouble verify shot.swapped.mov")
+def verify(
+    file: Annotated[Path, Argument(help="A file, a sequence or a folder of frames.")], json: Json = False
+) -> None:
+    """Say whether a file is labelled as synthetic. Exits with 4 if it is not."""
+    verdict = facedouble.verify(file)
+    found = verdict.label or verdict.watermark
+    caveat = [] if found else ["Finding no mark proves nothing: re-encoding strips a label, and other tools add none."]
+    terminal.show([f"{file}: {verdict.detail}.", *caveat], verdict.as_json(), json)
+    raise typer.Exit(0 if found else NOT_LABELLED)
+
+
+@app.command(epilog="Example: facedouble demo -o demo")
+def demo(
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR")] = Path("facedouble-demo"), json: Json = False
+) -> None:
+    """Make a plate and a synthetic face, swap them, and say where the result is."""
+    with terminal.progress() as progress:
+        report = facedouble.demo(output, progress=progress)
+    terminal.show(terminal.report_lines(report), report.as_json(), json)
+
+
+@app.command(epilog="Example: facedouble models -o offline-models")
+def models(
+    fetch: Annotated[bool, Option("--fetch", help="Fetch whatever is missing now.")] = False,
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="DIR", help="Fetch, and fill a folder for FACEDOUBLE_MODELS.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List the models, their licences and where they are kept."""
+    statuses = facedouble.models(fetch=fetch, output=output)
+    listed = [dataclasses.asdict(status) | {"path": status.path and str(status.path)} for status in statuses]
+    terminal.show(terminal.model_lines(statuses), {"models": listed}, json)

@@ -1,0 +1,5 @@
+"""The commands that measure swaps."""
+
+import typer
+
+app = typer.Typer()

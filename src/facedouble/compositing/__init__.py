@@ -1,0 +1,1 @@
+"""Lays what an engine drew over the plate."""

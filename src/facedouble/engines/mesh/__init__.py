@@ -1,0 +1,50 @@
+"""The default engine: settles the new face once for each track, and takes everything that moves from the plate."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from facedouble.engines.interface import Keyframe, Patch, Role
+from facedouble.engines.mesh.actor import ActorStudy
+from facedouble.engines.mesh.keyed import looks_through
+from facedouble.engines.mesh.look import look_for
+from facedouble.engines.mesh.painter import Painter
+from facedouble.keyframing.choice import unrest
+from facedouble.tracking.crop import MARGIN, Crop
+from facedouble.tracking.unwrap import size_for
+
+_KEYFRAMES_STUDIED = 8
+_CALM_FRAMES_STUDIED = 8  # besides the keyframes, to average grain and passing shadows away
+
+
+class MeshEngine:
+    name = "mesh"
+    takes_keyframes = True
+    margin = MARGIN
+
+    def begin(self, role: Role) -> "MeshTake":
+        return MeshTake(role)
+
+
+class MeshTake:
+    def __init__(self, role: Role) -> None:
+        self._role, track = role, role.track
+        self._unrest = unrest(track)
+        stretches = np.array_split(np.arange(len(track)), min(2 * _CALM_FRAMES_STUDIED, len(track)))
+        calmest = [track.first + int(stretch[self._unrest[stretch].argmin()]) for stretch in stretches]
+        chosen = sorted(role.keyframes, key=self._share)[-_KEYFRAMES_STUDIED:]
+        self.wanted = sorted({*chosen, *sorted(calmest, key=self._share)[-_CALM_FRAMES_STUDIED:]})
+        self._study = ActorStudy(size_for(float(np.percentile(track.pose.scale, 90))))
+
+    def _share(self, number: int) -> float:
+        return float(np.exp(-min(self._unrest[number - self._role.track.first] - self._unrest.min(), 12) / 2))
+
+    def study(self, crop: Crop) -> None:
+        self._study.add(crop, self._share(crop.number))
+
+    def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
+        actor = self._study.result()
+        del self._study  # its frames are many times the size of what was learnt from them
+        painter = Painter(actor)
+        look_at = looks_through(keyframes, look_for(actor, self._role.face, self._role.hiding), actor, painter)
+        return (painter.paint(crop, look_at(crop.number)) for crop in crops)

@@ -1,0 +1,39 @@
+"""Eyes stay the plate's, for the sake of gaze and glints, but take the new face's colour."""
+
+import cv2
+import numpy as np
+
+from facedouble.box import Box
+from facedouble.identity.iris import iris_circles
+from facedouble.surface import landmarks, maps
+from facedouble.tracking.unwrap import BLACK
+
+_GAIN = (-0.9, 0.7)  # in log brightness; a dark iris has too little pattern to be lightened further
+
+
+def iris_gain(old: np.ndarray, new: np.ndarray, colourful: float) -> np.ndarray:
+    """From two log colours; `colourful` is 0 if the plate or the portrait is black and white."""
+    change = new - old
+    brighter = float(change @ maps.LUMA)
+    return np.exp(np.clip(brighter, *_GAIN) + colourful * np.clip(change - brighter, -0.4, 0.4)).astype(np.float32)
+
+
+def recolour(rgb: np.ndarray, points: np.ndarray, sources: np.ndarray, old: np.ndarray, gain: np.ndarray) -> None:
+    """In place. `points` and `old` are the new mesh and the actor's in crop pixels, and `sources` is the warp."""
+    for eye, centre, radius in zip(landmarks.EYES, *iris_circles(old), strict=True):
+        box = Box.around(points[eye], 2).within(rgb.shape[1], rgb.shape[0])
+        if box.empty:
+            continue
+        opening = np.zeros((box.height, box.width), np.uint8)
+        corners = np.round((points[eye, :2] - box[:2]) * 16).astype(np.int32)
+        cv2.fillPoly(opening, [corners], (255,), cv2.LINE_AA, 4)
+        inside = maps.ramp(
+            cv2.GaussianBlur(opening, (0, 0), max(0.2 * float(radius), 0.6)) / np.float32(255), 0.5, 0.95
+        )
+        out = np.linalg.norm(sources[box.slices] - centre, axis=2) / max(float(radius), 0.5)
+        pixels = rgb[box.slices]
+        share = inside * maps.ramp(out, 0.98, 0.72) * maps.ramp(out, 0.15, 0.45)
+        if share.max() > 0:
+            grey = pixels @ maps.LUMA + BLACK
+            share *= maps.ramp(grey / (grey * share).sum() * share.sum(), 2.0, 1.2)  # glints keep their colour
+            pixels += (pixels + BLACK) * (gain - 1) * share[..., None]

@@ -1,0 +1,35 @@
+"""How much more blurred the face is on this frame than on the steady ones: by focus, motion or distance."""
+
+import cv2
+import numpy as np
+
+from facedouble.surface import maps
+from facedouble.surface.regions import regions
+from facedouble.tracking.unwrap import Flat
+
+_BLURS = np.array([0, 0.012, 0.02, 0.03, 0.045, 0.07, 0.1, 0.15])  # eye distances
+_SLACK = 1.25  # a frame may lose this much of its edges' energy to expression and pose before it counts as blurred
+
+
+class FocusMeter:
+    """Compares the strength of a frame's edges, across and down, with the steady face's under known blurs."""
+
+    def __init__(self, steady: np.ndarray, known: np.ndarray) -> None:
+        parts, grey = regions(len(steady)), steady @ maps.LUMA
+        self._weight = known * maps.ramp(parts.inward, 0.2, 0.35) * maps.ramp(parts.from_mouth, 0.1, 0.2)
+        self._weight *= maps.ramp(parts.from_eyes, 0.03, 0.08)
+        self._tables = np.stack([_edges(maps.blur(grey, sigma) if sigma else grey) for sigma in _BLURS], axis=1)
+
+    def __call__(self, flat: Flat) -> np.ndarray:
+        """The blur's sigma across and down, in eye distances."""
+        weight = self._weight * maps.ramp(flat.seen * flat.facing, 0.3, 0.6)
+        if weight.sum() < 0.1 * self._weight.sum():
+            return np.zeros(2)
+        expected = np.tensordot(self._tables, weight, axes=2)
+        found = np.tensordot(_edges(flat.log @ maps.LUMA), weight, axes=2) * _SLACK
+        return np.array([np.interp(-found[axis], -expected[axis], _BLURS) for axis in range(2)])
+
+
+def _edges(grey: np.ndarray) -> np.ndarray:
+    grey = cv2.GaussianBlur(grey, (3, 3), 0.6)  # less grain
+    return np.square([cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)])

@@ -1,0 +1,88 @@
+"""Draws the new face on one crop: a warp to the new shape, then the new skin under this frame's light."""
+
+import cv2
+import numpy as np
+
+from facedouble.engines.interface import Patch
+from facedouble.engines.mesh.actor import Actor
+from facedouble.engines.mesh.eyes import recolour
+from facedouble.engines.mesh.focus import FocusMeter
+from facedouble.engines.mesh.kernels import repaint
+from facedouble.engines.mesh.look import Look, plainness
+from facedouble.engines.mesh.warp import warp
+from facedouble.surface import atlas, maps
+from facedouble.surface.expression import Expression
+from facedouble.surface.pose import Pose
+from facedouble.surface.regions import regions
+from facedouble.tracking.crop import Crop
+from facedouble.tracking.unwrap import BLACK, Flat, unwrap
+from facedouble.tune import K
+
+_LIGHT_MAP = 96  # texels; light is smooth, and is measured on every frame
+
+
+class Painter:
+    def __init__(self, actor: Actor) -> None:
+        parts, small = regions(len(actor.texture)), regions(_LIGHT_MAP)
+        matte = maps.ramp(parts.inward, 0.01, K("edge", 0.1)) * maps.ramp(parts.from_mouth, 0.005, K("mouth", 0.035))
+        self._old = _Layer(cv2.merge([np.exp(actor.texture), matte]))
+        self._new, self._skin = self._old, actor.texture
+        self._lids, self._grain = actor.lids, K("grain", 1.5) * actor.grain
+        self._small_old = maps.resize(actor.texture, _LIGHT_MAP)
+        self._focus = FocusMeter(self._small_old, maps.resize(actor.known, _LIGHT_MAP))
+        self._plain = small.surface * (0.1 + maps.resize(plainness(actor) * actor.known, _LIGHT_MAP))
+        x, y = atlas.coordinates(_LIGHT_MAP)
+        lids = maps.ramp(small.from_eyes, 0.17, 0.07) * maps.ramp(y, 0.08, 0.0) + maps.ramp(small.from_eyes, 0.08, 0.03)
+        self._lid_regions = np.dstack([lids * (x < 0), lids * (x > 0)]).clip(0, 1)
+
+    def paint(self, crop: Crop, look: Look) -> Patch:
+        pose = Pose.fit(crop.mesh, atlas.atlas().shape)
+        reshaped = look.reshaping.apply(crop.mesh, pose)
+        sources, places, moved = warp(crop, reshaped)
+        plate = cv2.remap(
+            cv2.merge([crop.rgb, 1 - crop.cover]), sources, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE
+        )
+
+        if look.skin is not self._skin:
+            self._new, self._skin = _Layer(cv2.merge([np.exp(look.skin), look.follow])), look.skin
+        flat = unwrap(crop, _LIGHT_MAP)
+        texels = len(look.skin) / atlas.SPAN
+        # A face with fewer pixels than the map has texels would shimmer without some blur of its own.
+        blur = np.maximum(
+            self._focus(flat) * texels * K("foc", 1), 0.45 * np.sqrt(max((texels / pose.scale) ** 2 - 1.5, 0))
+        )
+        light = _at(places, self._light(flat, Expression.of(pose.to_head(crop.mesh))))
+        rgb = repaint(
+            plate, _at(places, self._new.blurred(blur)), _at(places, self._old.blurred(blur)), light, self._grain
+        )
+        recolour(rgb, crop.pixels(reshaped), sources, crop.pixels(crop.mesh), look.iris_gain)
+        if look.paint is not None:
+            rgb += (rgb + BLACK) * _at(places, _Layer(np.expm1(look.paint)).blurred(blur))
+        return Patch(rgb, moved.astype(np.float32), places)
+
+    def _light(self, flat: Flat, expression: Expression) -> np.ndarray:
+        """This frame's light against the steady face's, and where the new skin may show: 4 channels."""
+        change = maps.local_mean(flat.log - self._small_old, self._plain * flat.seen, K("light", 0.08))
+        matte = maps.ramp(maps.blur(flat.facing, 0.03), 0.02, 0.25)
+        # The portrait never shows its closed lids, and its lashes would be stretched over them.
+        closed = maps.ramp(expression.lids / np.maximum(self._lids, 0.03), 0.8, 0.35)
+        return cv2.merge([np.exp(change), matte * (1 - self._lid_regions @ closed)])
+
+
+class _Layer:
+    """A surface map, and its latest blurred copy."""
+
+    def __init__(self, sharp: np.ndarray) -> None:
+        self._sharp = self._blurred = sharp
+        self._sigmas = (0.0, 0.0)
+
+    def blurred(self, sigmas: np.ndarray) -> np.ndarray:
+        across, down = np.round(np.sqrt(sigmas) * 8) ** 2 / 64 * (sigmas > 0.3)  # steps too small to see
+        if (across, down) != self._sigmas:
+            self._sigmas = (across, down)
+            self._blurred = cv2.GaussianBlur(self._sharp, (0, 0), across + 0.01, sigmaY=down + 0.01)
+        return self._blurred
+
+
+def _at(places: np.ndarray, layer: np.ndarray) -> np.ndarray:
+    return cv2.remap(layer, places * np.float32(len(layer)) - np.float32(0.5), None, cv2.INTER_LINEAR)  # type: ignore[call-overload]

@@ -1,0 +1,118 @@
+"""Works out, once for a track, what the new face looks like with this actor's skin tone, light and make-up."""
+
+import itertools
+
+import cv2
+import numpy as np
+
+from facedouble.engines.mesh.actor import Actor
+from facedouble.engines.mesh.shape import Reshaping
+from facedouble.identity.face import Face
+from facedouble.identity.prior import prior
+from facedouble.surface import atlas, maps
+from facedouble.surface.regions import Regions, regions
+from facedouble.tune import K
+
+_BANDS = (0.007, 0.015, 0.03, 0.06, 0.12, 0.3)  # eye distances: the borders between bands of detail
+_HUE_REACH = 0.08
+_LIGHT_MAP = 96
+
+
+def skin_for(actor: Actor, face: Face, reshaping: Reshaping, hiding: bool) -> np.ndarray:
+    """Log colour on the surface map."""
+    size = len(actor.texture)
+    parts, usual = regions(size), maps.resize(prior().texture, size)
+    own = maps.resize(face.texture, size) + (maps.resize(prior().smile_texture, size) * actor.smile)[..., None]
+    own = usual + K("car", 1) * (own - usual)
+    old_grey = actor.texture @ maps.LUMA
+    grey = _brightness(own @ maps.LUMA, old_grey, actor)
+    new = grey[..., None] + _hues(
+        maps.hues(own if face.coloured else usual), maps.hues(actor.texture), grey, old_grey, actor
+    )
+    if not hiding:
+        new = _with_make_up(new, actor, usual, parts)
+    return _relit(new, actor, reshaping)
+
+
+def _bands(grey: np.ndarray) -> list[np.ndarray]:
+    parts = regions(len(grey))
+    weight = np.maximum(parts.surface, parts.from_eyes < 0.05) + 1e-3
+    levels = [grey, *(maps.local_mean(grey, weight, sigma) for sigma in _BANDS)]
+    return [finer - coarser for finer, coarser in itertools.pairwise(levels)]
+
+
+def _brightness(own: np.ndarray, old: np.ndarray, actor: Actor) -> np.ndarray:
+    """The actor's, with each band of detail exchanged for the face's at about the plate's focus and contrast."""
+    parts = regions(len(own))
+    weight = parts.surface * actor.known * maps.ramp(parts.inward, 0.2, 0.4)
+    both = parts.skin * actor.known * actor.known[:, ::-1]
+    new = old.copy()
+    hair = np.maximum.reduce([parts.brows, maps.ramp(parts.from_eyes, 0.08, 0.03), K("pb", 0.5) * parts.beard])
+    pigment = maps.blur(hair, 0.02)
+    for i, (sigma, band, old_band) in enumerate(zip(_BANDS, _bands(own), _bands(old), strict=True)):
+        ratio = float(maps.mean(np.abs(old_band), weight) / (maps.mean(np.abs(band), weight) + 1e-6))
+        gain = min(
+            K(f"c{i}", (0.9, 1.3, 1.7, 1.8, 1.8, 1.8)[i]) * ratio, max(K("base", 1.0), min(ratio, K("boost", 1.3)))
+        )
+        # Brows, lashes and beards are dark by their pigment, however flat the light is.
+        gain = gain + pigment * max(K("pig", 0.8) - gain, 0) * (sigma > 0.01)
+        if sigma > 0.05:  # a face is nearly symmetric, so what is broadly lopsided in the actor's is the light
+            old_band = old_band - K("lop", 1) * maps.local_mean(old_band - old_band[:, ::-1], both, 0.04) / 2
+        # Towards the edge, a portrait's broad shading is its own light falling off, and the plate's is the right one.
+        inner = maps.ramp(parts.inward, min(sigma, 0.1), min(0.1 + K("fall", 2) * sigma, K("fallm", 0.45)))
+        new += inner * (gain * band - old_band * (1 + K("anti", 0) * (sigma > 0.02)))
+    return new
+
+
+def _hues(own: np.ndarray, old: np.ndarray, grey: np.ndarray, old_grey: np.ndarray, actor: Actor) -> np.ndarray:
+    """The plate's colours, which deepen in the new shadows as they did in the old, and a little of the face's."""
+    parts = regions(len(own))
+    plain = parts.skin * actor.known
+    old_shade = old_grey - maps.local_mean(old_grey, plain, _HUE_REACH)
+    tone, own = (
+        maps.local_mean(old, plain, _HUE_REACH),
+        maps.blur(own - maps.local_mean(own, parts.skin, _HUE_REACH), 0.008),
+    )
+    deepening = maps.mean((old - tone) * old_shade[..., None], plain) / (maps.mean(old_shade**2, plain) + 1e-4)
+    shade = np.clip(grey - maps.local_mean(grey, plain, _HUE_REACH), -0.5, 0.3)
+    own = own - shade[..., None] * maps.mean(own * shade[..., None], parts.skin) / (
+        maps.mean(shade**2, parts.skin) + 1e-4
+    )
+    # No stronger than the plate's own differences of hue, of which black and white has none.
+    features = parts.surface * (0.2 + parts.lips)
+    strengths = [float(maps.mean(np.abs(hues), features).sum()) for hues in (maps.blur(old - tone, 0.008), own)]
+    own *= min(1.0, K("hue", 1.0) * strengths[0] / (strengths[1] + 1e-6))
+    return maps.mix(old, tone + K("deep", 1) * deepening * shade[..., None] + own, maps.ramp(parts.inward, 0.05, 0.25))
+
+
+def _relit(new: np.ndarray, actor: Actor, reshaping: Reshaping) -> np.ndarray:
+    """Brings the broadest light and colour back to what the plate has where each spot now lies."""
+    size = len(new)
+    parts = regions(_LIGHT_MAP)
+    moved = atlas.vertices(actor.shape + reshaping.offsets) - atlas.vertices(actor.shape)
+    at = atlas.spread(
+        atlas.atlas().texels(_LIGHT_MAP) + K("mv", 1) * moved[:, :2] * (_LIGHT_MAP / atlas.SPAN), _LIGHT_MAP
+    )
+    there = cv2.remap(maps.resize(np.exp(actor.texture), _LIGHT_MAP), at[..., 0], at[..., 1], cv2.INTER_LINEAR)
+    small, gain = maps.resize(np.exp(new), _LIGHT_MAP), np.zeros((_LIGHT_MAP, _LIGHT_MAP, 3), np.float32)
+    weight, inner = parts.surface * maps.resize(actor.known, _LIGHT_MAP), maps.ramp(parts.inward, 0.0, 0.3)[..., None]
+    wanted = maps.local_mean(there, weight, K("backs", 0.2))
+    for _ in range(int(K("it", 1))):
+        gain += (
+            np.float32(K("back", 0.8))
+            * inner
+            * np.log(wanted / maps.local_mean(small * np.exp(gain), weight, K("backs", 0.2)))
+        )
+    grey = (gain @ maps.LUMA)[..., None]
+    return new + maps.resize(K("bl", 1) * grey + K("bc", 1) * (gain - grey), size)
+
+
+def _with_make_up(new: np.ndarray, actor: Actor, usual: np.ndarray, parts: Regions) -> np.ndarray:
+    """Keeps the actor's colour wherever it is one that bare skin and lips don't have."""
+    beyond = actor.texture - usual
+    beyond -= maps.local_mean(beyond, parts.skin * actor.known, 0.2)
+    strange = np.linalg.norm(maps.blur(beyond - (beyond @ maps.LUMA)[..., None], 0.015), axis=2)
+    painted = maps.ramp(strange, 0.17, 0.3) * parts.surface * (1 - parts.brows) * K("mk", 1)
+    lipstick = maps.ramp(float(maps.mean(strange, parts.lips)), 0.17, 0.3)
+    painted = np.maximum(maps.blur(maps.grow(painted, 0.01), 0.015), lipstick * maps.grow(parts.lips, 0.02))
+    return new + painted[..., None] * maps.local_mean(actor.texture - new, parts.surface + 1e-3, 0.015)

@@ -1,0 +1,45 @@
+"""For each pixel of a crop with a reshaped face: where in the plate it comes from, and its spot on the surface map."""
+
+import functools
+
+import cv2
+import numpy as np
+
+from facedouble.engines.mesh.kernels import splat_edges
+from facedouble.surface import atlas, landmarks
+from facedouble.surface.raster import rasterise
+from facedouble.tracking.crop import Crop
+
+_CELL = 0.06  # eye distances: the grid on which the background gives way
+_REACH = (0.12, 0.27)  # eye distances: how far from the face it does
+_LEAST_SHIFT = 0.02  # pixels
+
+
+@functools.cache
+def _edges() -> np.ndarray:
+    triangles = atlas.atlas().triangles
+    return np.unique(np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=2).reshape(-1, 2)), axis=0)
+
+
+def warp(crop: Crop, reshaped: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sources (h × w × 2, crop pixels), places (as in `Patch`), and the mask of pixels that may change."""
+    height, width = crop.cover.shape
+    source, target = (crop.pixels(atlas.vertices(mesh)) for mesh in (crop.mesh, reshaped))
+    unit = float(landmarks.eye_distance(crop.mesh))
+    shifts = (source - target)[:, :2]
+
+    cell = max(_CELL * unit, 1.0)
+    field = np.zeros((int(height / cell) + 2, int(width / cell) + 2, 2), np.float32)
+    reach = np.clip(3 * np.linalg.norm(shifts[atlas.BORDER], axis=1).max() / unit, *_REACH) * unit / cell
+    splat_edges(target[:, :2] / np.float32(cell), shifts, _edges(), max(float(reach), 1.5), field)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    layers = np.dstack([field, np.full_like(field, -1)])
+    layers = cv2.warpAffine(layers, np.eye(2, 3) / cell, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    places = (atlas.atlas().texels(1) + 0.5).astype(np.float32)
+    rasterise(target, atlas.atlas().triangles, np.hstack([shifts, places]), layers)
+    x, y, u, v = cv2.split(layers)
+    moved = (u >= 0) | (cv2.magnitude(x, y) > _LEAST_SHIFT)
+    x += np.arange(width, dtype=np.float32)
+    y += np.arange(height, dtype=np.float32)[:, None]
+    return cv2.merge([x, y]), cv2.merge([u, v]), moved

@@ -1,0 +1,58 @@
+"""The job behind `keyframes`: the swapped keyframes alone, as whole frames for an artist to retouch."""
+
+import time
+from dataclasses import replace
+
+from facedouble.engines import open_engine
+from facedouble.errors import InputError
+from facedouble.jobs.casting import Brief, Casting
+from facedouble.jobs.ledger import Ledger
+from facedouble.jobs.moments import frames_between
+from facedouble.jobs.rendering import Renderer
+from facedouble.jobs.report import Report
+from facedouble.jobs.swapping import Order
+from facedouble.jobs.workshop import Workshop, one_thread_a_stage
+from facedouble.keyframing.supplied import file_name
+from facedouble.media import open_plate, pictures_in, write_picture
+from facedouble.media.samples import quantise
+from facedouble.provenance import Delivery, consent_hash
+
+
+def run_keyframes(order: Order, brief: Brief, workshop: Workshop) -> Report:
+    started = time.perf_counter()
+    plate, engine = open_plate(order.plate, order.colorspace), open_engine("mesh")
+    folder = order.output or plate.path.with_name(f"{plate.path.stem}.keyframes")
+    if folder.is_file():
+        raise InputError(f"{folder}: this is a file. Name a folder with -o.")
+    if order.consent:
+        consent_hash(order.consent)
+    with one_thread_a_stage():
+        casting = Casting(brief, plate, engine, workshop)
+        # Pictures that are there already would be read back as keyframes, whatever their names.
+        present = pictures_in(folder) if folder.is_dir() else []
+        expected = [*present, folder / file_name(plate.first)]
+        with Delivery(folder, expected, [*plate.files, *casting.files], order.overwrite) as delivery:
+            analysis = workshop.analyse(plate, order.colorspace, order.end)
+            frames = frames_between(order.start, order.end, analysis)
+            parts = casting.parts(analysis, frames)
+            numbers = sorted(
+                {n for p in parts for n in [k for k in p.role.keyframes if k in p.numbers] or p.numbers[:1]}
+            )
+            parts = [replace(part, numbers=[n for n in numbers if n in part.numbers]) for part in parts]
+            ledger, written = Ledger(parts, range(0), plate.rate, hiding=False), []
+            rendered = Renderer(plate, parts, analysis.people, engine, workshop).render(plate.frames(), numbers)
+            for frame, drawn in workshop.counted("Rendering", rendered, len(numbers)):
+                ledger.note(frame, drawn)
+                written.append(delivery.scratch_output / file_name(frame.number))
+                write_picture(written[-1], quantise(frame.read(frame.box), "uint8"))
+            delivery.publish(written, engine=engine.name, consent=order.consent)
+    stale = [file.name for file in present if file.name not in {new.name for new in written}]
+    notes = (
+        [f"{len(stale)} older pictures, such as {stale[0]}, are still there and count as keyframes."] if stale else []
+    )
+    chosen = {part.person for part in parts}
+    left_alone = [person.number for person in analysis.people if person not in chosen and person.shows_in(frames)]
+    seconds = round(time.perf_counter() - started, 2)
+    return Report(
+        folder, engine.name, len(numbers), seconds, numbers, ledger.reports(), left_alone, plate.notes + notes
+    )

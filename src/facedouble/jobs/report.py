@@ -1,0 +1,63 @@
+"""What the jobs return. `as_json` gives the object that `--json` prints."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from facedouble.box import Box
+from facedouble.tracking.track import Span
+
+
+@dataclass(frozen=True)
+class _Json:
+    def as_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(
+            self, dict_factory=lambda items: {k: str(v) if isinstance(v, Path) else v for k, v in items}
+        )
+
+
+@dataclass(frozen=True)
+class PersonReport:
+    person: int
+    swapped: list[Span]
+    missed: list[Span]  # frames where they were, or probably were, in view with their own face
+    obscured: list[Span]  # frames where `hide` covered their head instead
+
+
+@dataclass(frozen=True)
+class Report(_Json):
+    output: Path
+    engine: str
+    frames: int
+    seconds: float
+    keyframes: list[int]
+    people: list[PersonReport]
+    left_alone: list[int]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Appearance:
+    person: int
+    frames: list[Span]
+    box: Box  # the face on their first frame
+    picture: bool  # it never moves but as a flat thing: a poster or a photograph
+
+
+@dataclass(frozen=True)
+class Roster(_Json):
+    frames: int
+    shots: list[Span]
+    people: list[Appearance]
+    sheet: Path | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Verdict(_Json):
+    label: bool  # a valid manifest with the synthetic source type
+    watermark: bool
+    altered: bool  # labelled, but changed after signing
+    consent: str | None  # the release form's SHA-256
+    detail: str

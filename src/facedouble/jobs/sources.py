@@ -1,0 +1,92 @@
+"""`--face`: a portrait, several of one person, or `synthetic[:SEED]`."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from facedouble.errors import InputError
+from facedouble.identity.face import Face
+from facedouble.identity.portraits import face_from
+from facedouble.identity.prior import at_rest
+from facedouble.identity.synthetic import synthetic_face
+from facedouble.jobs.workshop import Workshop
+from facedouble.media import pictures_in
+from facedouble.tracking.crop import Cropper
+from facedouble.tracking.recogniser import embed, unit
+from facedouble.tracking.track import Person
+from facedouble.tracking.unwrap import size_for
+
+PathLike = str | os.PathLike[str]
+FaceLike = PathLike | Sequence[PathLike]
+
+MOST_PORTRAITS = 100
+_HEAD_MARGIN = 1.6  # eye distances: some engines look at the whole head
+_SYNTHETIC = re.compile(r"synthetic(?::(.*))?", re.DOTALL)
+
+
+class Portraits:
+    def __init__(self, files: list[Path], workshop: Workshop) -> None:
+        if len(files) > MOST_PORTRAITS:
+            raise InputError(f"{files[0].parent}: it holds over {MOST_PORTRAITS} portraits. Keep the best few.")
+        self.files = files
+        self.crops, embeddings = [], []
+        for file in files:
+            picture, sighting = workshop.portrait(file)
+            self.crops.append(
+                Cropper(workshop.cover, _HEAD_MARGIN)(picture, sighting.mesh).no_finer_than(size_for(np.inf))
+            )
+            if workshop.recogniser:
+                embeddings.append(embed(workshop.recogniser, picture, sighting.mesh))
+        if workshop.recogniser and len(files) > 1:
+            likeness = [embedding @ unit(np.sum(embeddings, axis=0) - embedding) for embedding in embeddings]
+            if min(likeness) < workshop.recogniser.same_person - workshop.recogniser.margin:
+                odd = files[int(np.argmin(likeness))]
+                raise InputError(f"{odd}: it shows someone else than the other portraits do. Remove it.")
+
+    def faces(self, people: list[Person]) -> list[Face]:
+        return [face_from(self.crops, _finest(people))] * len(people)
+
+
+class Synthetic:
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self.files: list[Path] = []
+
+    def faces(self, people: list[Person]) -> list[Face]:
+        """People who share a frame get different faces. Others may be one actor in two shots, and get the same."""
+        slots: dict[Person, int] = {}
+        for person in people:
+            taken = {slot for other, slot in slots.items() if person.meets(other)}
+            slots[person] = min(set(range(len(taken) + 1)) - taken)
+        made = {
+            slot: synthetic_face((self._seed, slot), _finest(people), [_shape(p) for p in people if slots[p] == slot])
+            for slot in set(slots.values())
+        }
+        return [made[slots[person]] for person in people]
+
+
+Source = Portraits | Synthetic
+
+
+def open_source(given: FaceLike, workshop: Workshop) -> Source:
+    if isinstance(given, str) and (match := _SYNTHETIC.fullmatch(given)):
+        if not re.fullmatch(r"[0-9]{1,40}", seed := match[1] or "0"):
+            raise InputError(f"--face {given!r}: the seed is not a whole number. Write it as in synthetic:7.")
+        return Synthetic(int(seed))
+    paths = [Path(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+    files = [file for path in paths for file in (pictures_in(path) if path.is_dir() else [path])]
+    if not files:
+        raise InputError(f"{paths[0] if paths else '--face'}: it holds no pictures. Name a portrait.")
+    return Portraits(files, workshop)
+
+
+def _finest(people: list[Person]) -> int:
+    return size_for(max(float(track.pose.scale.max()) for person in people for track in person.tracks))
+
+
+def _shape(person: Person) -> np.ndarray:
+    track = max(person.tracks, key=len)
+    return at_rest(np.median(track.pose.to_head(track.meshes), axis=0))

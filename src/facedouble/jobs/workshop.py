@@ -1,0 +1,114 @@
+"""The models that a job needs, loaded once, and the first pass that uses them."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from facedouble.errors import InputError
+from facedouble.jobs.moments import Moment
+from facedouble.media import DamagedPlateError, Frame, Plate, read_picture
+from facedouble.overlap import ahead
+from facedouble.provenance import Guard, guard
+from facedouble.tracking import cache
+from facedouble.tracking.analysis import analyse
+from facedouble.tracking.cover import CoverNetwork
+from facedouble.tracking.cuts import mark_cuts
+from facedouble.tracking.finder import Finder
+from facedouble.tracking.mesh_network import Sighting
+from facedouble.tracking.recogniser import Recogniser, default_recogniser
+from facedouble.tracking.track import Analysis
+
+Progress = Callable[[str, int, int], None]  # the stage, frames done, frames in all
+
+_BYSTANDER = 0.3  # a face this much smaller than a portrait's subject is in its background
+
+log = logging.getLogger("facedouble")
+
+
+@contextlib.contextmanager
+def one_thread_a_stage() -> Iterator[None]:
+    """The stages already keep the cores busy, and the libraries' own pools would only spin beside them."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        cv2.setNumThreads(threads)
+
+
+class Workshop:
+    def __init__(self, recogniser: Recogniser | None = None, progress: Progress | None = None) -> None:
+        self._guard = Guard()
+        self.finder, self.cover = Finder(), CoverNetwork()
+        self.recogniser = recogniser or default_recogniser()
+        self._progress = progress
+
+    def check(self, frame: Frame, what: str) -> None:
+        shrink = min(1.0, guard.SIZE / max(frame.width * frame.pixel_aspect, frame.height))
+        size = max(1, round(frame.width * frame.pixel_aspect * shrink)), max(1, round(frame.height * shrink))
+        self._guard.check(frame.view(frame.box, size), what)
+
+    def portrait(self, path: Path) -> tuple[Frame, Sighting]:
+        """A picture that has passed the guard, and its one face."""
+        picture = read_picture(path)
+        self.check(picture, str(path))
+        found = self.finder.everyone(picture)
+        if not found:
+            raise InputError(f"{path}: no face was found in it. Use a sharp picture of one face, seen from the front.")
+        if (count := sum(other.window.side > _BYSTANDER * found[0].window.side for other in found)) > 1:
+            raise InputError(f"{path}: it shows {count} faces. Crop it to the one that you mean.")
+        return picture, found[0]
+
+    def notes(self) -> list[str]:
+        if self.recogniser:
+            return []
+        return ["No recogniser is at hand (see `facedouble models`), so each shot's faces count as separate people."]
+
+    def counted(self, stage: str, frames: Iterable[Frame], total: int) -> Iterator[Frame]:
+        for done, frame in enumerate(frames, 1):
+            yield frame
+            if self._progress:
+                self._progress(stage, done, max(total, done))
+
+    def analyse(self, plate: Plate, colorspace: str | None, end: Moment | None = None, keep: bool = True) -> Analysis:
+        """The first pass. A plate that breaks after `end` is taken to stop there. The guard sees it, cached or not."""
+        entry = cache.entry_for(plate, colorspace, self.recogniser and self.recogniser.name)
+        damage: list[DamagedPlateError] = []
+        frames = self.counted("Tracking", _until_damage(plate, damage), plate.expected_frames)
+        if analysis := cache.load(entry):
+            starts = {first for first, _ in analysis.shots}
+            for _ in self._guarded(plate, ((frame, frame.number in starts) for frame in frames)):
+                pass
+            return analysis
+        with ahead(self._guarded(plate, mark_cuts(frames))) as marked:
+            analysis = analyse(plate, marked, self.recogniser)
+        if damage and not (end and end.number(analysis) < damage[0].frame):
+            raise damage[0]
+        if damage:
+            log.warning("%s is damaged at frame %d, so the output ends there.", plate.path, damage[0].frame)
+        elif keep:
+            cache.store(entry, analysis)
+        return analysis
+
+    def _guarded(self, plate: Plate, marked: Iterable[tuple[Frame, bool]]) -> Iterator[tuple[Frame, bool]]:
+        """Checks the first frame of every shot, and at least one frame a second."""
+        checked = 0.0
+        for frame, starts_shot in marked:
+            if starts_shot or frame.time - checked > 1 - 0.5 / plate.rate:
+                self.check(frame, f"{plate.path}, frame {frame.number}")
+                checked = frame.time
+            yield frame, starts_shot
+
+
+def _until_damage(plate: Plate, damage: list[DamagedPlateError]) -> Iterator[Frame]:
+    try:
+        yield from plate.frames()
+    except DamagedPlateError as error:
+        if error.frame <= plate.first:
+            raise
+        damage.append(error)
