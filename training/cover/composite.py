@@ -21,7 +21,7 @@ from facedouble.tracking.window import Window, transform
 
 CHEEKS = [50, 101, 205, 280, 330, 425, 151, 195, 36, 266]
 MIDDLE = np.full(2, (SIDE - 1) / 2)
-OFF_FACE_WEIGHT = 0.3  # of an object's pixels beside the face, against those over it
+ON_FACE_WEIGHT, OFF_FACE_WEIGHT = 1.4, 0.35  # of an object's pixels in the loss, where bare skin has 1
 
 Layer = tuple[np.ndarray, np.ndarray]  # premultiplied paint, and its matte
 
@@ -85,10 +85,10 @@ def make_example(random: Generator, pools: Pools) -> Example:
         picture = picture * rgb(1 - matte) + paint
         label = (matte * 2.5 - 0.5).clip(0, 1)
         covered, glasses = np.maximum(covered, label), glasses * (1 - label)
-        weight += (np.maximum(face, OFF_FACE_WEIGHT) - weight) * label
+        weight += (np.maximum(face * ON_FACE_WEIGHT, OFF_FACE_WEIGHT) - weight) * label
 
     picture = camera.light(random, picture)
-    if random.random() < 0.12:
+    if random.random() < 0.18:
         picture, covered, glasses, weight = _leave_frame(random, picture, covered, glasses, weight)
     hidden = float((covered * face).sum() / face.sum())
     found = _misplace(random, mesh, hidden)
@@ -142,7 +142,7 @@ def _hand(random: Generator, pools: Pools, skin: np.ndarray) -> Layer:
     angle = random.normal(0, 0.7) if random.random() < 0.7 else random.uniform(-np.pi, np.pi)
     scale = log_uniform(random, 0.7, 1.2)
     reach = np.array([np.sin(angle), -np.cos(angle)]) * random.uniform(0, 50) * scale
-    knuckles = random.normal(MIDDLE + np.array([0, 12]), 19) - reach
+    knuckles = random.normal(MIDDLE + np.array([0, 16]), 20) - reach
     matrix = placement(hands.PALM, knuckles, scale, angle, random.random() < 0.5)
     sprite = _warp(pools.hands[random.integers(len(pools.hands))], matrix, True)
     colour = skin * np.exp(random.normal(0.03, 0.15) + random.normal(0, 0.03, 3))
@@ -189,11 +189,12 @@ def _locks(random: Generator, pools: Pools) -> Layer:
 
 def _leave_frame(random: Generator, *planes: np.ndarray) -> list[np.ndarray]:
     """Smears the edge of the frame outwards, as the window does. The last plane is the weight."""
-    quarter, depth = int(random.integers(4)), int(random.uniform(5, 50))
-    for plane in planes:
-        turned = np.rot90(plane, quarter)
-        turned[:depth] = turned[depth]
-    np.rot90(planes[-1], quarter)[:depth] *= 0.1
+    for quarter in np.flatnonzero(random.random(4) < [0.4, 0.3, 0.6, 0.3]).tolist():  # top, right, bottom, left
+        depth = int(random.uniform(5, 42))
+        for plane in planes:
+            turned = np.rot90(plane, quarter)
+            turned[:depth] = turned[depth]
+        np.rot90(planes[-1], quarter)[:depth] *= 0.3
     return list(planes)
 
 
@@ -201,4 +202,6 @@ def _misplace(random: Generator, mesh: np.ndarray, hidden: float) -> np.ndarray:
     """A tracker's error: smooth across the face, and larger the more of it is hidden."""
     error = (0.5 + 5 * min(hidden, 0.4)) * log_uniform(random, 0.4, 2)
     waves = np.sin(mesh[:, :2] @ random.normal(0, 0.04, (2, 3)) + random.uniform(0, 7, 3))
-    return mesh[:, :2] + waves @ random.normal(0, error * 0.8, (3, 2))
+    # Beside an upright object, the face is taken to be narrower or wider than it is.
+    stretch = (mesh[:, :2] - MIDDLE) * random.normal(0, error * np.array([0.025, 0.012]))
+    return mesh[:, :2] + stretch + waves @ random.normal(0, error * 0.8, (3, 2))

@@ -1,6 +1,7 @@
 """Changes to a head that put nothing in front of it: the network must learn to ignore every one."""
 
 import dataclasses
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.interpolate import griddata
 
 from facedouble.surface import landmarks
 
-FULL_BEARD = [93, 147, 207, 203, 98, 2, 327, 423, 427, 376, 323, 361, 288, 397, 365, 379, 400, 152, 176, 150, 136, 172, 58]  # fmt: skip
+FULL_BEARD = [93, 147, 207, 203, 98, 2, 327, 423, 427, 376, 323, *landmarks.OUTLINE[10:27]]
 GOATEE = [206, 98, 2, 327, 426, 432, 430, 378, 377, 152, 148, 149, 210, 212]
 MOUSTACHE = [57, 216, 203, 98, 2, 327, 423, 436, 287, 270, 0, 40]
 # Brow lines, frown lines, the folds beside the nose and the bags under the eyes.
@@ -28,19 +29,22 @@ def disguise(random: Generator, head: Head) -> Head:
     picture, mesh = head.picture * np.float32(1 / 255), head.mesh.copy()
     if random.random() < (0.4 if head.name.startswith("m") else 0.1):
         picture = _beard(random, picture, mesh)
-    if random.random() < 0.35:
+    if random.random() < 0.4:
         picture = _make_up(random, picture, mesh)
     if random.random() < 0.3:
         picture = _marks(random, picture, mesh)
     if random.random() < 0.2:
         picture, mesh = _close_eyes(random, picture, mesh)
-    depth = _depth(mesh)
     if random.random() < 0.4:
-        picture = _side_light(random, picture, depth)
+        picture = _side_light(random, picture, _depth(mesh))
     head = dataclasses.replace(head, picture=_to_bytes(picture), mesh=mesh)
-    if random.random() < 0.45:
+    if random.random() < 0.6:
+        head = _reshape(random, head)
+    if random.random() < 0.4:
         sideways = random.random() < 0.7
-        head = _turn(head, depth, random.uniform(-1, 1) * (0.85 if sideways else 0.4), axis=0 if sideways else 1)
+        head = _turn(
+            head, _depth(head.mesh), random.uniform(-1, 1) * (0.85 if sideways else 0.4), axis=0 if sideways else 1
+        )
     return head
 
 
@@ -61,7 +65,7 @@ def _push(head: Head, targets: np.ndarray, axis: int, backwards: bool = False) -
         lines = np.minimum.accumulate(lines[:, ::-1], axis=1)[:, ::-1]
     sources = np.array([np.interp(steps, line, steps) for line in np.maximum.accumulate(lines, axis=1)], np.float32)
     maps = (COLUMNS, np.ascontiguousarray(sources.T)) if axis else (sources, ROWS)
-    moved = {
+    moved: dict[str, Any] = {
         name: cv2.remap(getattr(head, name), *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         for name in ("picture", "person", "hair", "known")
     }
@@ -76,6 +80,17 @@ def _depth(mesh: np.ndarray) -> np.ndarray:
     grid = (COLUMNS[1::3, 1::3], ROWS[1::3, 1::3])
     coarse = griddata(np.vstack([mesh[:, :2], beyond]), heights, grid, fill_value=0).astype(np.float32)
     return blur(cv2.resize(coarse, (CUT, CUT)), 2.2)
+
+
+def _reshape(random: Generator, head: Head) -> Head:
+    """Other proportions and other expressions, as the gallery has few of either."""
+    for axis, places in enumerate((COLUMNS, ROWS)):
+        targets = places + 2.5 * noise(random, CUT, 6) + random.uniform(0, 1.5) * noise(random, CUT, 14)
+        mesh = head.mesh.copy()
+        x, y = np.rint(mesh[:, :2]).astype(int).T
+        mesh[:, axis] += (targets - places)[y, x]
+        head = dataclasses.replace(_push(head, targets, axis), mesh=mesh)
+    return head
 
 
 def _turn(head: Head, depth: np.ndarray, angle: float, axis: int) -> Head:
@@ -136,11 +151,11 @@ def _make_up(random: Generator, picture: np.ndarray, mesh: np.ndarray) -> np.nda
     lips = fill(CUT, mesh[landmarks.LIPS]) - fill(CUT, mesh[landmarks.MOUTH])
     lids = fill(CUT, *mesh[landmarks.EYE_RINGS[:, random.integers(1, 3)][:, AROUND_EYE]])
     eyes = fill(CUT, *mesh[landmarks.EYES])
-    liner = sum(_stroke(mesh[ring[0, [0, *range(9, 16)]]], 2) for ring in landmarks.EYE_RINGS)
+    liner = sum(_stroke(mesh[ring[0, [0, *range(9, 16)]]], int(random.integers(1, 4))) for ring in landmarks.EYE_RINGS)
     lipstick = np.array([random.uniform(0.5, 1.3), random.uniform(0.1, 0.6), random.uniform(0.2, 0.9)])
     for region, colour in (
         (blur(lips, 0.7), lipstick),
-        (blur(lids, 2) * (1 - eyes), random.uniform(0.2, 1.1, 3)),
+        (blur(lids, 2) * (1 - eyes), random.uniform(0.3, 1) * random.uniform(0.7, 1.1, 3)),
         (blur(np.asarray(liner), 0.6), np.full(3, 0.1)),
         (blur(fill(CUT, *mesh[landmarks.BROWS]), 1.2), np.full(3, random.uniform(0.15, 0.7))),
         (blur(fill(CUT, mesh[[117, 101, 205, 123]], mesh[[346, 330, 425, 352]]), 6), np.array([1.05, 0.7, 0.8])),

@@ -1,4 +1,7 @@
-"""Cuts the gallery's heads out, and labels their own hair and headwear with a person matte and GrabCut."""
+"""Cuts the gallery's heads out, and labels their own hair and headwear with a person matte and GrabCut.
+
+The matte is from MediaPipe's selfie segmenter (Apache-2.0). The lists of names below are model-labelled.
+"""
 
 import dataclasses
 import tempfile
@@ -10,7 +13,7 @@ import numpy as np
 from drawing import disc, fill
 
 from facedouble.media import frame_from_array
-from facedouble.models.table import MEDIAPIPE
+from facedouble.weights.table import MEDIAPIPE
 from facedouble.surface import landmarks
 from facedouble.tracking.detector import Detector, tiles
 from facedouble.tracking.litert import Network
@@ -21,29 +24,12 @@ CUT = 288  # half as wide again as the network's window, at the same scale
 PERSON_MODEL = "mediapipe/modules/selfie_segmentation/selfie_segmentation.tflite"
 PERSON_SIZE = 256
 LEFT_OUT = {"f54", "f64", "f69", "f98", "m95"}  # their own hands and glasses have no labels
-BALD = {
-    "m14",
-    "m19",
-    "m20",
-    "m25",
-    "m28",
-    "m31",
-    "m33",
-    "m36",
-    "m41",
-    "m53",
-    "m54",
-    "m55",
-    "m57",
-    "m60",
-    "m61",
-    "m69",
-    "m22",
-    "m73",
-    "m76",
-    "m30",
-    "m44",
-    "m56",
+BALD = {"m14", "m19", "m25", "m31", "m33", "m36", "m41", "m53", "m55", "m61", "m69", "m76"}
+# GrabCut misses their hairlines, so nothing above the mesh is labelled.
+MISCUT = {
+    *("f10", "f12", "f21", "f23", "f24", "f30", "f34", "f55", "f59", "f88", "f96", "m01", "m06", "m20", "m22", "m28"),
+    *("m30", "m38", "m44", "m47", "m50", "m54", "m56", "m57", "m58", "m60", "m68", "m73", "m77", "m81", "m84", "m85"),
+    *("m90", "m92"),
 }
 # Hair or headwear comes down their foreheads, which therefore can't be taken for skin.
 FRINGED = {
@@ -94,32 +80,35 @@ def read_heads(folder: Path) -> list[Head]:
 
 
 def label_hair(name: str, picture: np.ndarray, mesh: np.ndarray, person: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    bald = name in BALD
+    uncut = name in BALD | MISCUT
     rows = np.arange(CUT)[:, None]
     outline = fill(CUT, cv2.convexHull(mesh[:, :2].astype(np.float32))[:, 0]) > 0.5
     core = fill(CUT, mesh[CORE], *([] if name in FRINGED else [mesh[BARE_FOREHEAD]])) > 0.5
     features = _grown(fill(CUT, *mesh[landmarks.BROWS], *mesh[landmarks.EYES]) > 0.5, 3)
     eye_level, nose_level = mesh[landmarks.NOSE_BRIDGE, 1], mesh[landmarks.NOSE_BASE, 1]
-    skin = outline if bald else _cut_skin(picture, mesh, person, outline, core & ~features, features)
+    skin = outline if uncut else _cut_skin(picture, mesh, person, outline, core & ~features, features)
     skin = skin | core | (features & (name not in FRINGED))
 
     # Lower down, what is not skin may be a beard, an ear or a collar.
-    hair = person & ~skin & (rows < eye_level + 8) & (not bald)
+    hair = person & ~skin & (rows < eye_level + 8) & (not uncut)
     known = np.zeros((CUT, CUT), np.uint8)
     known[~_grown(person, 4)] = 50
-    known[person & (rows > nose_level) & (np.abs(np.arange(CUT) - mesh[landmarks.CHIN, 0]) < 28)] = 80
+    if name.startswith("m"):  # the men's hair is short
+        known[person & (rows > eye_level + 8)] = 60
+    known[person & (rows > nose_level) & (np.abs(np.arange(CUT) - mesh[landmarks.CHIN, 0]) < 32)] = 110
     known[hair & ~_grown(~person, 2)] = 160
     known[hair & _grown(outline, 6) & ~_grown(~person, 2)] = 255
     known[skin & (outline | (rows < eye_level - 12))] = 255
-    known[~_grown(~outline, 5) & (rows > nose_level)] = 255
     known[_grown(hair, 1) & _grown(skin, 1)] = 60
     # Just above the mesh, GrabCut often mistakes a gleaming forehead for hair; such pixels have the colours of skin.
     colours = picture.astype(np.float32)
     offsets = colours - colours[core & ~features].mean(axis=0)
     distance = ((offsets @ np.linalg.inv(np.cov(offsets[core & ~features].T))) * offsets).sum(axis=2)
     known[hair & (cv2.blur(distance, (5, 5)) < 7) & _grown(skin, 12)] = 0
-    if bald:
-        known[~outline & person & (rows < eye_level - 20)] = 40
+    if name in BALD:
+        known[person & (rows < eye_level)] = 160
+    elif name in MISCUT:
+        known[_grown(~outline, 4) & person & (rows < eye_level) & ~core] = 0
     return hair * np.uint8(255), known
 
 

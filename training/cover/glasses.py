@@ -37,6 +37,8 @@ def wear_glasses(random: Generator, picture: np.ndarray, mesh: np.ndarray) -> tu
     colour = random.random(3) if random.random() < 0.12 else colour * random.uniform(0.7, 1.3)
     gleam = (noise(random, side, 22) - 0.6).clip(0) * random.uniform(0, 0.7 if wire else 0.2)
     paint = tint(1 + 0.25 * noise(random, side, 14), colour) + rgb(gleam)
+    if wire and random.random() < 0.3:  # polished metal mirrors the skin beside it
+        paint = blur(picture, 2) * rgb(random.uniform(0.4, 0.7) + gleam * 2)
     label = (frames * (2.6 if wire else 1.6)).clip(0, 1)
     return over(picture, paint, frames * random.uniform(0.75, 1)), np.maximum(label, glass) if dark else label
 
@@ -53,8 +55,8 @@ def _shape(random: Generator, mesh: np.ndarray) -> tuple[list[np.ndarray], list[
     origin = eyes.mean(axis=0) + down * random.normal(0.07, 0.055) + forward * random.uniform(0.2, 0.35)
     axes = np.array([across + down * random.normal(0, 0.015), down, forward])
 
-    half_width, gap = random.uniform(0.36, 0.48), random.uniform(0.09, 0.16)
-    half_height, squareness = half_width * random.uniform(0.5, 1), random.uniform(0.45, 1)
+    half_width, gap = random.uniform(0.33, 0.48), random.uniform(0.09, 0.17)
+    half_height, squareness = half_width * random.uniform(0.45, 1), random.uniform(0.45, 1)
     angles = np.linspace(0, 2 * np.pi, RIM_POINTS + 1)
     x, y = (np.sign(wave) * np.abs(wave) ** squareness for wave in (np.cos(angles), np.sin(angles)))
     x, y = x * (1 - random.uniform(0, 0.16) * y), y * np.where(y < 0, random.uniform(0.7, 1), 1)

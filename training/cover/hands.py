@@ -20,7 +20,7 @@ Bone = tuple[np.ndarray, np.ndarray, float, float]  # both ends, and the radius 
 def hand_sprite(random: Generator) -> np.ndarray:
     """uint8 RGBA, SIDE × SIDE. The colour is premultiplied, and 128 stands for the skin's own."""
     flesh, fingers = _skeleton(random)
-    roll = random.normal(0, 0.65) + np.pi * (random.random() < 0.3)
+    roll = random.normal(0, 0.75) + np.pi * (random.random() < 0.3)
     turn = Rotation.from_euler("yx", [roll, random.normal(0, 0.3)]).as_matrix()
 
     def project(point: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ def hand_sprite(random: Generator) -> np.ndarray:
 
 def _skeleton(random: Generator) -> tuple[list[Bone], list[list[Bone]]]:
     girth, spread = random.uniform(0.85, 1.15), random.uniform(0, 1) ** 2 * 0.22 - 0.035
-    grip = random.uniform(0, 0.4) if random.random() < 0.65 else random.uniform(0.4, 1.4)
+    grip = random.uniform(0, 0.4) if random.random() < 0.55 else random.uniform(0.4, 1.3)
     wrist = np.array([0, 8.5, 0])
     elbow = wrist + np.array([random.normal(0, 5), 18, random.normal(0, 3)])
     flesh: list[Bone] = [(wrist, elbow, 2.5 * girth, 3.8 * girth)]

@@ -14,7 +14,7 @@ from facedouble.tracking.cover import COVERED, GLASSES, network_input
 
 SEED = 1
 EXAMPLES = 2000
-THRESHOLDS = np.array([0.3, 0.5])
+THRESHOLDS = np.array([0.2, 0.3, 0.5])
 CLEARANCE = 2  # pixels from any object, nearer than which a hit is not a false alarm
 
 

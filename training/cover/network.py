@@ -1,7 +1,8 @@
-"""A U-Net of some 60 million multiply-adds, and its export to ONNX."""
+"""A U-Net of some 75 million multiply-adds, and its export to ONNX."""
 
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
@@ -9,7 +10,7 @@ from torch.nn import functional
 
 from facedouble.tracking.cover import SIDE
 
-WIDTHS = (16, 32, 48, 64)  # at a half, a quarter, an eighth and a sixteenth; multiples of 16 fill the vector unit
+WIDTHS = (16, 32, 64, 96)  # at a half, a quarter, an eighth and a sixteenth; multiples of 16 fill the vector unit
 
 
 def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -32,6 +33,7 @@ class UNet(nn.Module):
         self.narrow = nn.ModuleList(nn.Conv2d(WIDTHS[i + 1], WIDTHS[i], 1) for i in (2, 1, 0))
         self.merge = nn.ModuleList(_layer(WIDTHS[i], WIDTHS[i]) for i in (2, 1, 0))
         self.head = nn.Conv2d(half, 2 * 4, 1)
+        self.head.bias = nn.Parameter(torch.tensor([-1.0, -4.0]).repeat_interleave(4))  # how rare each is
 
     def forward(self, planes: Tensor) -> Tensor:
         """From batch × 4 × SIDE × SIDE to log-odds, batch × 2 × SIDE × SIDE."""
@@ -66,4 +68,14 @@ def export(network: UNet, path: Path) -> None:
     # The exporter notes source paths on every part.
     for part in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.input, *model.graph.output):
         del part.metadata_props[:]
+    _halve(model.graph)
     onnx.save(model, path)
+
+
+def _halve(graph: onnx.GraphProto) -> None:
+    """Stores the kernels as float16. The runtime casts them back once, as it loads them."""
+    for tensor in graph.initializer:
+        if len(tensor.dims) == 4:
+            name, stored = tensor.name, f"{tensor.name}.half"
+            tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype(np.float16), stored))
+            graph.node.insert(0, onnx.helper.make_node("Cast", [stored], [name], to=onnx.TensorProto.FLOAT))

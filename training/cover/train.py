@@ -3,11 +3,10 @@
     python training/cover/train.py GALLERY src/facedouble/tracking/cover.onnx
 
 GALLERY holds the 178 synthetic portraits of faker-js/assets-person-portrait (CC0) at 512 pixels, named as f00.jpg and
-m01.jpg. Every label is generated. It takes a few minutes on one core that has bfloat16.
+m01.jpg. Every label is generated. It takes about half an hour and 6 GB on one core that has bfloat16.
 """
 
 import argparse
-import math
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +17,7 @@ import torch
 from composite import Pools, make_example, make_pools
 from gallery import read_heads
 from measure import report
+from muon import Muon
 from network import UNet, export
 from numpy.random import Generator
 from torch import Tensor
@@ -26,13 +26,14 @@ from torch.nn import functional
 from facedouble.tracking.cover import COVERED, GLASSES, network_input
 
 SEED = 0
-STEPS = 3_000
+STEPS = 28_000
 BATCH = 16
 FRESH, REMEMBERED = 6, 2000  # examples per batch, and kept for reuse: one costs about as much to make as to learn
-PEAK_RATE = 4e-3
-WARM_UP = 150  # steps
+PEAK_RATE = 5e-3
+DECAY = 0.05
+WARM_UP = 100  # steps
 HOLD_OUT_EVERY = 12
-DISGUISES, SPRITES = 10, 800  # per head, and in all
+DISGUISES, SPRITES = 36, 3000  # per head, and in all
 GLASSES_WEIGHT = 3  # frames are a hundredth of the picture, and would otherwise be learned last
 
 
@@ -59,19 +60,19 @@ def loss_of(odds: Tensor, targets: Tensor) -> Tensor:
 
 
 def train(network: UNet, source: Iterator[tuple[Tensor, Tensor]], steps: int) -> None:
-    optimiser = torch.optim.AdamW(network.parameters(), PEAK_RATE, (0.9, 0.98), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / WARM_UP, (1 + math.cos(math.pi * step / steps)) / 2)
-    )
+    inner = [part for part in network.parameters() if part.ndim == 4 and part.shape[-1] == 3]
+    others = [part for part in network.parameters() if not any(part is kernel for kernel in inner)]
+    optimisers = Muon(inner, PEAK_RATE, DECAY), torch.optim.AdamW(others, PEAK_RATE, (0.9, 0.98), fused=True)
     losses = []
     for step, (planes, targets) in zip(range(1, steps + 1), source, strict=False):
         with torch.autocast("cpu", torch.bfloat16):
             odds = network(planes)
         loss = loss_of(odds.float().contiguous(), targets)
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
-        optimiser.step()
-        schedule.step()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = PEAK_RATE * min(step / WARM_UP, 1 - (step - 1) / steps)
+            optimiser.step()
         losses.append(loss.item())
         if step % 500 == 0:
             print(f"step {step}: loss {np.mean(losses[-500:]):.4f}", flush=True)
