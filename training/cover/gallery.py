@@ -13,12 +13,12 @@ import numpy as np
 from drawing import disc, fill
 
 from facedouble.media import frame_from_array
-from facedouble.weights.table import MEDIAPIPE
 from facedouble.surface import landmarks
 from facedouble.tracking.detector import Detector, tiles
 from facedouble.tracking.litert import Network
 from facedouble.tracking.mesh_network import SIZE, MeshNetwork, window_around
 from facedouble.tracking.window import transform
+from facedouble.weights.table import MEDIAPIPE
 
 CUT = 288  # half as wide again as the network's window, at the same scale
 PERSON_MODEL = "mediapipe/modules/selfie_segmentation/selfie_segmentation.tflite"
