@@ -79,3 +79,27 @@ def _halve(graph: onnx.GraphProto) -> None:
             name, stored = tensor.name, f"{tensor.name}.half"
             tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype(np.float16), stored))
             graph.node.insert(0, onnx.helper.make_node("Cast", [stored], [name], to=onnx.TensorProto.FLOAT))
+
+
+def restore(path: Path) -> UNet:
+    """The network of an exported file, with its batch normalisation folded into the convolutions."""
+    graph = onnx.load(path).graph
+    tensors = {
+        tensor.name.removesuffix(".half"): torch.tensor(onnx.numpy_helper.to_array(tensor)).float()
+        for tensor in graph.initializer
+    }
+    network = UNet()
+    in_order: list[nn.Module] = []
+    hooks = []
+    for module in list(network.modules()):
+        if isinstance(module, nn.Sequential) and isinstance(module[1], nn.BatchNorm2d):
+            module[1] = nn.Identity()
+        elif isinstance(module, nn.Conv2d):
+            hooks.append(module.register_forward_pre_hook(lambda called, _: in_order.append(called)))
+    network(torch.zeros(1, 4, SIDE, SIDE))
+    for hook in hooks:
+        hook.remove()
+    for convolution, node in zip(in_order, (node for node in graph.node if node.op_type == "Conv"), strict=True):
+        convolution.weight, convolution.bias = (nn.Parameter(tensors[name]) for name in node.input[1:])
+    network.place = nn.Parameter(tensors["network.place"])
+    return network

@@ -1,6 +1,7 @@
 """Trains the network that tells what is in front of a face. From the repository's root, with torch and onnxscript:
 
-    python training/cover/train.py GALLERY src/facedouble/tracking/cover.onnx
+    python training/cover/train.py GALLERY first.onnx
+    python training/cover/refine.py GALLERY first.onnx src/facedouble/tracking/cover.onnx
 
 GALLERY holds the 178 synthetic portraits of faker-js/assets-person-portrait (CC0) at 512 pixels, named as f00.jpg and
 m01.jpg. Every label is generated. It takes about half an hour and 6 GB on one core that has bfloat16.
@@ -59,10 +60,10 @@ def loss_of(odds: Tensor, targets: Tensor) -> Tensor:
     return entropy(odds[:, COVERED], covered, weight) + GLASSES_WEIGHT * entropy(odds[:, GLASSES], glasses, 1 + glasses)
 
 
-def train(network: UNet, source: Iterator[tuple[Tensor, Tensor]], steps: int) -> None:
+def train(network: UNet, source: Iterator[tuple[Tensor, Tensor]], steps: int, rate: float) -> None:
     inner = [part for part in network.parameters() if part.ndim == 4 and part.shape[-1] == 3]
     others = [part for part in network.parameters() if not any(part is kernel for kernel in inner)]
-    optimisers = Muon(inner, PEAK_RATE, DECAY), torch.optim.AdamW(others, PEAK_RATE, (0.9, 0.98), fused=True)
+    optimisers = Muon(inner, rate, DECAY), torch.optim.AdamW(others, rate, (0.9, 0.98), fused=True)
     losses = []
     for step, (planes, targets) in zip(range(1, steps + 1), source, strict=False):
         with torch.autocast("cpu", torch.bfloat16):
@@ -71,7 +72,7 @@ def train(network: UNet, source: Iterator[tuple[Tensor, Tensor]], steps: int) ->
         network.zero_grad()
         loss.backward()
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = PEAK_RATE * min(step / WARM_UP, 1 - (step - 1) / steps)
+            optimiser.param_groups[0]["lr"] = rate * min(step / WARM_UP, 1 - (step - 1) / steps)
             optimiser.step()
         losses.append(loss.item())
         if step % 500 == 0:
@@ -93,7 +94,7 @@ def main() -> None:
     held_out = heads[::HOLD_OUT_EVERY]
     del heads[::HOLD_OUT_EVERY]
     network = UNet().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    train(network, batches(random, make_pools(random, heads, DISGUISES, SPRITES)), arguments.steps)
+    train(network, batches(random, make_pools(random, heads, DISGUISES, SPRITES)), arguments.steps, PEAK_RATE)
     export(network, arguments.output)
     report(arguments.output, held_out)
 
