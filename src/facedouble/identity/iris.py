@@ -10,6 +10,7 @@ from facedouble.tracking.unwrap import to_log
 
 USUAL = np.array([-0.8, -0.95, -1.05], np.float32)  # a mid brown, for eyes that never show
 _LEAST_PIXELS = 6
+_CAST = 0.35  # of the hue of an eye's white is the light's; the rest is blood and the lids' reflection
 
 
 def iris_circles(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -33,7 +34,8 @@ def iris_colours(crop: Crop) -> list[np.ndarray]:
         iris, white = log[(out > 0.4) & (out < 0.8) & (y + box.y > centre[1] - 0.2 * radius)], log[out > 1.1]
         if min(len(iris), len(white)) >= _LEAST_PIXELS:
             brightness = white @ maps.LUMA
-            found.append(np.median(iris, axis=0) - white[brightness >= np.median(brightness)].mean(axis=0))
+            white = white[brightness >= np.median(brightness)].mean(axis=0)
+            found.append(np.median(iris, axis=0) - white @ maps.LUMA - _CAST * maps.hues(white))
     return found
 
 

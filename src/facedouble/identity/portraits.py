@@ -29,7 +29,7 @@ def face_from(crops: list[Crop], finest: int) -> Face:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)
         shape, flat = pose.to_head(crop.mesh), unwrap(crop, size)
         clear = _clear(flat, usual)
-        own = _unsmiled(_evenly_lit(flat.log - usual, clear), clear, K("unsm", 0.6) * float(grin(shape)))
+        own = _unsmiled(_evenly_lit(flat.log - usual, clear), clear, K("unsm", 0.8) * float(grin(shape)))
         # Portraits differ in light, so only their detail is merged spot by spot.
         tones.append(maps.local_mean(own, clear * skin, 0.25))
         sight = clear * (flat.facing**2 * min(1.0, float(pose.scale) * atlas.SPAN / size) + 1e-3) ** 4
@@ -99,8 +99,8 @@ def _matt(texture: np.ndarray) -> np.ndarray:
     """Shine belongs to the portrait's lamps, and is glaring on dark skin."""
     parts = regions(len(texture))
     above = maps.blur(texture - maps.local_mean(texture, parts.skin, 0.25), 0.008)
-    shine = np.maximum(above @ maps.LUMA - K("sh0", 0.2), 0) * (1 - parts.beard + parts.lips).clip(0, 1)
-    return texture - above * (K("shine", 0.5) * shine / (shine + 0.2))[..., None]
+    shine = np.maximum(above @ maps.LUMA - K("sh0", 0.15), 0) * (1 - parts.beard + parts.lips).clip(0, 1)
+    return texture - above * (K("shine", 0.55) * shine / (shine + 0.2))[..., None]
 
 
 def _symmetric(shape: np.ndarray, yaw: float) -> np.ndarray:

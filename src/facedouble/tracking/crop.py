@@ -11,6 +11,7 @@ from facedouble.surface import atlas, landmarks, maps
 from facedouble.tracking.cover import CoverNetwork
 from facedouble.tracking.mesh_network import SIZE, window_around
 from facedouble.tracking.window import transform
+from facedouble.tune import K
 
 MARGIN = 0.4  # eye distances around the surface: room for a new jaw, and for the background to give way to it
 
@@ -76,7 +77,7 @@ class Cropper:
         odds = self._network(
             window.cut(frame, SIZE), np.column_stack([transform(window.to_cut_out(SIZE), mesh), depth])
         )
-        cover = maps.ramp(odds.max(axis=2), 0.3, 0.6)
+        cover = maps.ramp(odds.max(axis=2), 0.3, 0.6) * K("cov", 1)
         from_box = np.array([[frame.pixel_aspect, 0, box.x * frame.pixel_aspect], [0, 1, box.y], [0, 0, 1]])
         matrix, flags = window.to_cut_out(len(cover)) @ from_box, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(cover, matrix, (box.width, box.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)

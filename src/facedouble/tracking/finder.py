@@ -24,7 +24,7 @@ class Finder:
         for _ in range(tries):
             sighting = self._network(frame, window)
             window = window_around(sighting.mesh)
-            if sighting.presence < -3 or _framed_alike(window, sighting.window):
+            if sighting.presence < -3 or framed_alike(window, sighting.window):
                 break
         return sighting
 
@@ -74,9 +74,9 @@ def _claims(face: Window, candidate: Window) -> bool:
     return same_face(face, candidate) or (inside and candidate.side < face.side)
 
 
-def _framed_alike(one: Window, other: Window) -> bool:
+def framed_alike(one: Window, other: Window, slack: float = 1.0) -> bool:
     return (
-        math.hypot(one.x - other.x, one.y - other.y) < 0.04 * one.side
-        and abs(math.log(one.side / other.side)) < 0.07
-        and abs(math.remainder(one.roll - other.roll, math.tau)) < 0.1
+        math.hypot(one.x - other.x, one.y - other.y) < 0.04 * slack * one.side
+        and abs(math.log(one.side / other.side)) < 0.07 * slack
+        and abs(math.remainder(one.roll - other.roll, math.tau)) < 0.1 * slack
     )

@@ -9,10 +9,12 @@ from facedouble.media import Frame
 from facedouble.surface.atlas import atlas
 from facedouble.surface.maps import ramp
 from facedouble.surface.pose import Pose
-from facedouble.tracking.finder import Finder, is_credible
-from facedouble.tracking.glimpse import Glimpse, glimpse, look_of, motion_between, pattern_of
+from facedouble.tracking.finder import Finder, framed_alike, is_credible
+from facedouble.tracking.flow import Step, step_between
+from facedouble.tracking.glimpse import Glimpse, glimpse, look_of, pattern_of
 from facedouble.tracking.mesh_network import Sighting, window_around
 from facedouble.tracking.window import Window
+from facedouble.tune import K
 
 _LEAST_LIKENESS = 0.55  # to the frame before; less is another face, or this one covered. `joining` sorts that out
 _MEMORY = 0.08  # share of each frame in the running picture of the face
@@ -26,7 +28,7 @@ class Run:
 
     first: int
     glimpses: list[Glimpse] = field(default_factory=list)
-    motions: list[np.ndarray] = field(default_factory=list)  # from each glimpse to the next
+    steps: list[Step] = field(default_factory=list)  # from each glimpse to the next
     patterns: list[np.ndarray] = field(default_factory=list)  # a few, spread over the run
     embeddings: list[np.ndarray] = field(default_factory=list)
     credible: bool = False  # whether it has yet been shown to be a face at all
@@ -54,6 +56,8 @@ class Follower:
     def step(self, frame: Frame) -> bool:
         """Looks for the face on the next frame, and records it if it is there."""
         expected = dataclasses.replace(self.window, x=self.window.x + self._speed[0], y=self.window.y + self._speed[1])
+        if framed_alike(expected, self.sighting.window, K("dead", 0.3)):
+            expected = self.sighting.window  # on a still head, most jitter comes from moving the window
         sighting = self._finder.settle(frame, expected)
         if sighting.presence < 0:
             return False
@@ -65,7 +69,7 @@ class Follower:
 
         window = window_around(sighting.mesh)
         self._speed = (0.6 * (window.x - self.window.x), 0.6 * (window.y - self.window.y))
-        self.run.motions.append(motion_between(self.sighting, sighting))
+        self.run.steps.append(step_between(self.sighting, sighting))
         self.run.glimpses.append(glimpse(frame, sighting, look, self._sureness(sighting)))
         self.sighting, self.window, self._pattern = sighting, window, pattern
         self._usual = self._usual + _MEMORY * (pattern - self._usual)
@@ -91,18 +95,12 @@ class Follower:
     def undo(self) -> None:
         """Forgets the latest step."""
         self.run.glimpses.pop()
-        self.run.motions.pop()
+        self.run.steps.pop()
 
     def prepend(self, backwards: Run) -> None:
         """Puts in front what another follower saw going back in time from this one's first frame."""
-        self.run.first -= len(backwards.motions)
+        self.run.first -= len(backwards.steps)
         self.run.credible |= backwards.credible
         self.run.glimpses[:0] = backwards.glimpses[:0:-1]
-        self.run.motions[:0] = [inverse(motion) for motion in reversed(backwards.motions)]
+        self.run.steps[:0] = [step.reversed() for step in reversed(backwards.steps)]
         self.run.patterns[:0] = backwards.patterns[:0:-1]
-
-
-def inverse(motion: np.ndarray) -> np.ndarray:
-    """Of similarities, ... × 2 × 3; NaN stays NaN."""
-    linear = np.swapaxes(motion[..., :2], -1, -2) / np.square(motion[..., :1, :2]).sum(axis=-1, keepdims=True)
-    return np.concatenate([linear, -linear @ motion[..., 2:]], axis=-1)

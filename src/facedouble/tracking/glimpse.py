@@ -13,7 +13,6 @@ from facedouble.tracking.window import transform
 
 _LOOK = 32  # pixels across the small aligned picture by which a face is told from its neighbours
 _LOOK_POINTS = np.array([[10, 11], [21, 11], [15.5, 17.5], [11, 23], [20, 23]], np.float32)
-_FLOW_POINTS = np.concatenate([landmarks.RIGID[:18], [9, 50, 280, 118, 347, 129, 358, 2, 108, 337, 205, 425, 101, 330]])
 
 
 @dataclass(frozen=True)
@@ -47,24 +46,3 @@ def pattern_of(look: np.ndarray) -> np.ndarray:
     log = np.log(look + 0.2 * look.mean() + 1)
     detail = (log - cv2.GaussianBlur(log, (0, 0), 4))[2:-2, 3:-3].ravel()
     return detail / (np.linalg.norm(detail) + 1e-6)
-
-
-def motion_between(before: Sighting, after: Sighting) -> np.ndarray:
-    """How the face's skin moved, by optical flow: a 2 × 3 matrix in shown pixels, or NaN if flow lost it.
-
-    Flow is far steadier than the mesh, but drifts; `steady` takes the best of both.
-    """
-    start = transform(before.window.to_cut_out(SIZE), before.mesh[_FLOW_POINTS]).astype(np.float32)
-    guess = transform(after.window.to_cut_out(SIZE), after.mesh[_FLOW_POINTS]).astype(np.float32)
-    one, other = (cv2.cvtColor(sighting.picture, cv2.COLOR_RGB2GRAY) for sighting in (before, after))
-    end, found, _ = cv2.calcOpticalFlowPyrLK(
-        one, other, start, guess, winSize=(15, 15), maxLevel=1, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
-    )
-    found = found.ravel() > 0
-    if found.sum() < len(start) / 2:
-        return np.full((2, 3), math.nan)
-    start = transform(before.window.to_frame(SIZE), start[found])
-    end = transform(after.window.to_frame(SIZE), end[found])
-    pixel = after.window.side / SIZE
-    matrix, agree = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=1.0 * pixel, maxIters=60)
-    return matrix if matrix is not None and agree.sum() >= 0.4 * len(_FLOW_POINTS) else np.full((2, 3), math.nan)

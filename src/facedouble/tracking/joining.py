@@ -113,7 +113,7 @@ def _bridged(runs: list[Run]) -> Track:
     for run in runs:
         at = slice(run.first - first, run.last - first + 1)
         trust[at], light[at] = [g.trust for g in run.glimpses], [g.light for g in run.glimpses]
-        meshes[at] = steady(np.stack([g.mesh for g in run.glimpses]), np.array(run.motions, np.float32), trust[at])
+        meshes[at] = steady(np.stack([g.mesh for g in run.glimpses]), run.steps, trust[at])
     seen = np.flatnonzero(trust)
     for index in np.flatnonzero(trust == 0):
         before, after = seen[np.searchsorted(seen, index) + np.array([-1, 0])]

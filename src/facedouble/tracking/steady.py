@@ -4,13 +4,16 @@ Each frame is averaged with its neighbours on both sides, after optical flow has
 is not smeared. A part of the face that really differs in a neighbour, such as a blinking eye, takes little from it.
 """
 
+import cv2
 import numpy as np
 
 from facedouble.surface import landmarks
-from facedouble.tracking.follower import inverse
+from facedouble.tracking.flow import Step, inverse, spread_slip
+from facedouble.tune import K
 
 _REACH = 5  # frames each way
 _SIGMA = 2.6  # frames
+_TRUSTED = 0.95
 _CHUNK = 256  # frames at a time, to bound the memory
 
 _PARTS = np.zeros(landmarks.COUNT, int)  # 0 is the skin
@@ -22,16 +25,26 @@ _MEMBERS = (np.arange(5) == _PARTS[:, None]) / np.bincount(_PARTS).astype(np.flo
 _REAL_MOVEMENT = np.array([0.02, 0.01, 0.007, 0.007, 0.008], np.float32)
 
 
-def steady(meshes: np.ndarray, motions: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """`motions[i]` (2 × 3, or NaN where unknown) carries frame i onto frame i + 1."""
+def steady(meshes: np.ndarray, steps: list[Step], trust: np.ndarray) -> np.ndarray:
+    """`steps[i]` carries frame i onto frame i + 1."""
     if len(meshes) < 2:
         return meshes
+    motions = np.array([step.motion for step in steps], np.float32)
     meshes = _mend(meshes, motions, trust)
+    sure = np.minimum(trust[:-1], trust[1:]) >= _TRUSTED
+    meshes[..., :2] -= spread_slip(_wobble(np.array([step.slip for step in steps]) * sure[:, None, None]))
     out = np.empty_like(meshes)
     for start in range(0, len(meshes), _CHUNK):
         low, high = max(start - _REACH, 0), start + _CHUNK + _REACH
         out[start : start + _CHUNK] = _average(meshes[low:high], motions[low : high - 1])[start - low :][:_CHUNK]
     return out
+
+
+def _wobble(slips: np.ndarray) -> np.ndarray:
+    """The quick part of the mesh's sliding over the skin. The slow part is as likely the flow's own drift."""
+    slid = np.cumsum(np.pad(slips, ((1, 0), (0, 0), (0, 0))), axis=0, dtype=np.float64).reshape(len(slips) + 1, -1)
+    slow = cv2.GaussianBlur(slid, (1, 0), 1, sigmaY=K("drift", 8), borderType=cv2.BORDER_REFLECT)
+    return (slid - slow).reshape(len(slid), -1, 2).astype(np.float32)
 
 
 def _carry(meshes: np.ndarray, motions: np.ndarray) -> np.ndarray:
@@ -45,7 +58,7 @@ def _carry(meshes: np.ndarray, motions: np.ndarray) -> np.ndarray:
 
 def _mend(meshes: np.ndarray, motions: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """Leans each doubtful mesh on the trusted ones before and after it, carried along by flow."""
-    doubtful = np.flatnonzero(trust < 0.95)
+    doubtful = np.flatnonzero(trust < _TRUSTED)
     doubt = ((1 - trust) / np.maximum(trust, 1e-3)) ** 2 * 40 + 1e-3  # as a variance, in frames' worth of drift
     total, weight = meshes[doubtful] / doubt[doubtful, None, None], 1 / doubt[doubtful]
     for step, moves in ((1, motions), (-1, inverse(motions))):
@@ -55,7 +68,7 @@ def _mend(meshes: np.ndarray, motions: np.ndarray, trust: np.ndarray) -> np.ndar
             if not 0 <= before < len(meshes) or np.isnan(move := moves[min(index, before)]).any():
                 guess, variance = meshes[index], doubt[index]
                 continue
-            if trust[before] >= 0.95:
+            if trust[before] >= _TRUSTED:
                 guess, variance = meshes[before], 0.0
             guess, variance = _carry(guess, move), variance + 1
             total[slot] += guess / variance
@@ -70,7 +83,7 @@ def _mend(meshes: np.ndarray, motions: np.ndarray, trust: np.ndarray) -> np.ndar
 def _average(meshes: np.ndarray, motions: np.ndarray) -> np.ndarray:
     unit = landmarks.eye_distance(meshes)[:, None]
     # A small face jitters more for its size, by about a third of a pixel.
-    tolerance = np.hypot(_REAL_MOVEMENT * unit, 0.35) ** 2
+    tolerance = np.hypot(K("real", 1.3) * _REAL_MOVEMENT * unit, 0.35) ** 2
     total, weight = meshes.copy(), np.ones((len(meshes), landmarks.COUNT, 1), np.float32)
     earlier, later, back = meshes, meshes, inverse(motions)
     for gap in range(1, min(_REACH, len(meshes) - 1) + 1):

@@ -42,6 +42,19 @@ class Wheel:
 
 
 @dataclass(frozen=True)
+class OwnFile:
+    """A model that nobody publishes in a form that is safe to load, so it can only come from the user's folder."""
+
+    description: str
+
+    def __str__(self) -> str:
+        return self.description
+
+    def download(self, members: list[str], folder: Path) -> None:
+        raise DownloadError("it is not published")
+
+
+@dataclass(frozen=True)
 class HubRepository:
     repository: str
 

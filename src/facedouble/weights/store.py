@@ -13,7 +13,7 @@ import platformdirs
 from filelock import FileLock
 
 from facedouble.errors import InputError, ModelError
-from facedouble.weights.sources import DownloadError
+from facedouble.weights.sources import DownloadError, OwnFile
 from facedouble.weights.table import MODELS, Model
 
 RETRY_AFTER_SECONDS = 24 * 3600  # so that not every run pays for an optional model that can't be had
@@ -50,7 +50,7 @@ def optional_model_path(name: str) -> Path | None:
     """As `model_path`, but None for a model that can't be had. A failed download is not repeated for a day."""
     model = MODELS[name]
     path = _find(model)
-    if path or _user_folder() or _failed_lately(model):
+    if path or _user_folder() or isinstance(model.source, OwnFile) or _failed_lately(model):
         return path
     return _fetch_optional(model)
 
@@ -61,9 +61,11 @@ def list_models() -> list[ModelStatus]:
 
 
 def fetch_all(folder: Path | None = None) -> list[ModelStatus]:
-    """Fetch whatever is missing, and copy every model into `folder`, which can then serve as FACEDOUBLE_MODELS."""
+    """Fetch what is missing, bar on-demand models, and copy all at hand into `folder` to serve as FACEDOUBLE_MODELS."""
     for model in MODELS.values():
-        path = _status(model).path or (_fetch(model) if model.required else _fetch_optional(model))
+        path = _status(model).path
+        if not path and not model.on_demand:
+            path = _fetch(model) if model.required else _fetch_optional(model)
         if path and folder:
             _copy(path, folder)
     return list_models()

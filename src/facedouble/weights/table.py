@@ -3,23 +3,25 @@
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from facedouble.weights.sources import HubRepository, Wheel
+from facedouble.weights.sources import HubRepository, OwnFile, Wheel
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
     purpose: str
-    source: Wheel | HubRepository
+    source: Wheel | HubRepository | OwnFile
     member: str  # its path inside the source
     sha256: str
     licence: str
     required: bool = True
     substitute: str | None = None  # a file of this name in the user's folder is taken in its place, with no hash check
+    on_demand: bool = False  # large and seldom needed, so only the job that uses it fetches it
+    saved_as: str | None = None  # for a member whose own name says nothing
 
     @property
     def file_name(self) -> str:
-        return PurePosixPath(self.member).name
+        return self.saved_as or PurePosixPath(self.member).name
 
 
 # Later wheels carry no models, and depending on this one would pin NumPy 1, protobuf 4 and libGL.
@@ -63,6 +65,28 @@ MODELS = {
             licence="Apache-2.0",
             required=False,
             substitute="recogniser.onnx",
+        ),
+        Model(
+            name="i3d",
+            purpose="Describes videos for FVD",
+            source=OwnFile("your own ONNX export of StyleGAN-V's I3D"),
+            member="i3d.onnx",
+            sha256="",  # no two exports are the same file
+            licence="That of the weights that you export",
+            required=False,
+            substitute="i3d.onnx",
+            on_demand=True,
+        ),
+        Model(
+            name="dinov2",
+            purpose="Describes videos for a Fréchet distance where there is no I3D",
+            source=HubRepository("facebook/dinov2-small"),
+            member="model.safetensors",
+            sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+            licence="Apache-2.0",
+            required=False,
+            on_demand=True,
+            saved_as="dinov2-small.safetensors",
         ),
     )
 }

@@ -8,14 +8,14 @@ from facedouble.identity.iris import iris_circles
 from facedouble.surface import landmarks, maps
 from facedouble.tracking.unwrap import BLACK
 
-_GAIN = (-0.9, 0.7)  # in log brightness; a dark iris has too little pattern to be lightened further
+_GAIN = (-0.8, 0.45)  # in log brightness; a dark iris has too little pattern to be lightened further
 
 
 def iris_gain(old: np.ndarray, new: np.ndarray, colourful: float) -> np.ndarray:
     """From two log colours; `colourful` is 0 if the plate or the portrait is black and white."""
     change = new - old
     brighter = float(change @ maps.LUMA)
-    return np.exp(np.clip(brighter, *_GAIN) + colourful * np.clip(change - brighter, -0.4, 0.4)).astype(np.float32)
+    return np.exp(np.clip(brighter, *_GAIN) + colourful * np.clip(change - brighter, -0.3, 0.3)).astype(np.float32)
 
 
 def recolour(rgb: np.ndarray, points: np.ndarray, sources: np.ndarray, old: np.ndarray, gain: np.ndarray) -> None:
@@ -32,8 +32,11 @@ def recolour(rgb: np.ndarray, points: np.ndarray, sources: np.ndarray, old: np.n
         )
         out = np.linalg.norm(sources[box.slices] - centre, axis=2) / max(float(radius), 0.5)
         pixels = rgb[box.slices]
-        share = inside * maps.ramp(out, 0.98, 0.72) * maps.ramp(out, 0.15, 0.45)
-        if share.max() > 0:
+        ring = inside * maps.ramp(out, 0.95, 0.7) * maps.ramp(out, 0.15, 0.45)
+        if ring.sum() > 0.5:
             grey = pixels @ maps.LUMA + BLACK
-            share *= maps.ramp(grey / (grey * share).sum() * share.sum(), 2.0, 1.2)  # glints keep their colour
+            # The circle is never exact, so it is the plate's own edge that bounds the iris. A lighter one keeps
+            # its dark pupil and rim, and glints keep their colour.
+            share = ring if gain @ maps.LUMA > 1 else inside * maps.ramp(out, 1.3, 1.0)
+            share = share * maps.ramp(grey / (grey * ring).sum() * ring.sum(), 1.7, 1.1)
             pixels += (pixels + BLACK) * (gain - 1) * share[..., None]

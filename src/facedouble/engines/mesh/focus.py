@@ -8,7 +8,7 @@ from facedouble.surface.regions import regions
 from facedouble.tracking.unwrap import Flat
 
 _BLURS = np.array([0, 0.012, 0.02, 0.03, 0.045, 0.07, 0.1, 0.15])  # eye distances
-_SLACK = 1.25  # a frame may lose this much of its edges' energy to expression and pose before it counts as blurred
+_SLACK = 1.7  # a frame may lose this much of its edges' energy to expression and pose before it counts as blurred
 
 
 class FocusMeter:

@@ -13,6 +13,8 @@ from facedouble.surface import maps
 from facedouble.surface.regions import regions
 from facedouble.tune import K
 
+_EYE_SHADE = (-0.45, 0.05)  # in log brightness; an eye that is lightened seems to glow
+
 
 @dataclass(frozen=True, eq=False)
 class Look:
@@ -26,8 +28,9 @@ class Look:
     def of(cls, actor: Actor, reshaping: Reshaping, skin: np.ndarray, follow: np.ndarray, iris: np.ndarray) -> "Look":
         """With the eyes left to the plate, but in the shade of the new brow."""
         parts = regions(len(skin))
-        eyes = maps.ramp(parts.from_eyes - maps.distance(1 - parts.eyes), K("eye", 0.0) + 0.012, K("eye", 0.0) - 0.012)
-        shaded = actor.texture + K("eg", 1) * maps.local_mean(skin - actor.texture, eyes, 0.06)
+        eyes = maps.ramp(parts.from_eyes - maps.distance(1 - parts.eyes), K("eye", 0.008) + 0.012, K("eye", 0.008) - 0.012)
+        shade = maps.local_mean((skin - actor.texture) @ maps.LUMA, eyes, 0.06).clip(*_EYE_SHADE)
+        shaded = actor.texture + shade[..., None]
         return cls(reshaping, maps.mix(skin, shaded, eyes), np.maximum(follow, eyes), iris)
 
     def towards(self, other: "Look", share: float, shares: np.ndarray) -> "Look":
@@ -47,7 +50,7 @@ class Look:
 
 def look_for(actor: Actor, face: Face, hiding: bool) -> Look:
     reshaping = Reshaping.between(actor.shape, face.shape)
-    follow = plainness(actor) * (0.3 if hiding else K("follow", 0.9))
+    follow = plainness(actor) * (0.3 if hiding else K("follow", 0.8))
     iris = iris_gain(actor.iris, face.iris, face.coloured * actor.colourful)
     return Look.of(actor, reshaping, skin_for(actor, face, reshaping, hiding), follow, iris)
 
@@ -57,4 +60,4 @@ def plainness(actor: Actor) -> np.ndarray:
     grey = actor.texture @ maps.LUMA
     edges = maps.blur(np.abs(maps.blur(grey, 0.008) - maps.blur(grey, 0.03)), 0.02)
     busy = maps.blur(maps.grow(np.maximum(edges, 1.5 * (actor.roughness - actor.grain)), 0.02), 0.02)
-    return 1 / (1 + np.square(busy / K("busy", 0.03)))
+    return 1 / (1 + np.square(busy / K("busy", 0.022)))

@@ -27,7 +27,7 @@ class Painter:
         matte = maps.ramp(parts.inward, 0.01, K("edge", 0.1)) * maps.ramp(parts.from_mouth, 0.005, K("mouth", 0.035))
         self._old = _Layer(cv2.merge([np.exp(actor.texture), matte]))
         self._new, self._skin = self._old, actor.texture
-        self._lids, self._grain = actor.lids, K("grain", 1.5) * actor.grain
+        self._lids, self._grain = actor.lids, K("grain", 1.2) * actor.grain
         self._small_old = maps.resize(actor.texture, _LIGHT_MAP)
         self._focus = FocusMeter(self._small_old, maps.resize(actor.known, _LIGHT_MAP))
         self._plain = small.surface * (0.1 + maps.resize(plainness(actor) * actor.known, _LIGHT_MAP))
@@ -55,17 +55,17 @@ class Painter:
         rgb = repaint(
             plate, _at(places, self._new.blurred(blur)), _at(places, self._old.blurred(blur)), light, self._grain
         )
-        recolour(rgb, crop.pixels(reshaped), sources, crop.pixels(crop.mesh), look.iris_gain)
+        recolour(rgb, crop.pixels(reshaped), sources, crop.pixels(crop.mesh), look.iris_gain ** K("iris", 1))
         if look.paint is not None:
             rgb += (rgb + BLACK) * _at(places, _Layer(np.expm1(look.paint)).blurred(blur))
         return Patch(rgb, moved.astype(np.float32), places)
 
     def _light(self, flat: Flat, expression: Expression) -> np.ndarray:
         """This frame's light against the steady face's, and where the new skin may show: 4 channels."""
-        change = maps.local_mean(flat.log - self._small_old, self._plain * flat.seen, K("light", 0.08))
+        change = maps.local_mean(flat.log - self._small_old, self._plain * flat.seen, K("light", 0.11))
         matte = maps.ramp(maps.blur(flat.facing, 0.03), 0.02, 0.25)
         # The portrait never shows its closed lids, and its lashes would be stretched over them.
-        closed = maps.ramp(expression.lids / np.maximum(self._lids, 0.03), 0.8, 0.35)
+        closed = maps.ramp(expression.lids / np.maximum(self._lids, 0.03), K("cl0", 0.9), K("cl1", 0.45))
         return cv2.merge([np.exp(change), matte * (1 - self._lid_regions @ closed)])
 
 

@@ -24,16 +24,16 @@ class Reshaping:
     @classmethod
     def between(cls, actor: np.ndarray, face: np.ndarray) -> "Reshaping":
         """From two shapes at rest."""
-        face = face + K("scar", 0) * (face - at_rest(atlas().shape))
+        face = face + K("scar", 0.1) * (face - at_rest(atlas().shape))
         ratio = Expression.of(face).lids.mean() / max(Expression.of(actor).lids.mean(), 0.02)
-        return cls.by(Pose.fit(face, actor).to_head(face) - actor, float(np.clip(ratio, K("lo", 0.8), K("hi", 1.2))))
+        return cls.by(Pose.fit(face, actor).to_head(face) - actor, float(np.clip(ratio, K("lo", 0.85), K("hi", 1.12))))
 
     @classmethod
     def by(cls, offsets: np.ndarray, opening: float) -> "Reshaping":
         """As near these offsets as the plate allows."""
         offsets = offsets.copy()
         offsets[:, 2] *= K("depth", 0.4)
-        offsets *= K("shape", 1)
+        offsets *= K("shape", 1.05)
         # Hair and ears stay the actor's, so the forehead must meet them where it did.
         mean = atlas().shape
         rim = np.linalg.norm(mean[:, None, :2] - mean[landmarks.OUTLINE, :2], axis=2).min(axis=1)

@@ -1,6 +1,7 @@
 """Works out, once for a track, what the new face looks like with this actor's skin tone, light and make-up."""
 
 import itertools
+import math
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from facedouble.identity.face import Face
 from facedouble.identity.prior import prior
 from facedouble.surface import atlas, maps
 from facedouble.surface.regions import Regions, regions
+from facedouble.tracking.unwrap import BLACK
 from facedouble.tune import K
 
 _BANDS = (0.007, 0.015, 0.03, 0.06, 0.12, 0.3)  # eye distances: the borders between bands of detail
@@ -31,7 +33,15 @@ def skin_for(actor: Actor, face: Face, reshaping: Reshaping, hiding: bool) -> np
     )
     if not hiding:
         new = _with_make_up(new, actor, usual, parts)
-    return _relit(new, actor, reshaping)
+    return _under_white(_relit(new, actor, reshaping), actor.texture)
+
+
+def _under_white(new: np.ndarray, old: np.ndarray) -> np.ndarray:
+    """A camera rolls its highlights off, so skin that is bright already has little room to get brighter."""
+    tone = maps.blur(old, 0.1)
+    room = np.maximum(math.log(1 + BLACK) - tone.max(axis=2), 0.12) * K("room", 1)
+    over = np.maximum((new - tone) @ maps.LUMA, 0)
+    return new - (over - room * np.tanh(over / room))[..., None]
 
 
 def _bands(grey: np.ndarray) -> list[np.ndarray]:
@@ -47,19 +57,19 @@ def _brightness(own: np.ndarray, old: np.ndarray, actor: Actor) -> np.ndarray:
     weight = parts.surface * actor.known * maps.ramp(parts.inward, 0.2, 0.4)
     both = parts.skin * actor.known * actor.known[:, ::-1]
     new = old.copy()
-    hair = np.maximum.reduce([parts.brows, maps.ramp(parts.from_eyes, 0.08, 0.03), K("pb", 0.5) * parts.beard])
+    hair = np.maximum.reduce([parts.brows, maps.ramp(parts.from_eyes, 0.08, 0.03), K("pb", 0.3) * parts.beard])
     pigment = maps.blur(hair, 0.02)
     for i, (sigma, band, old_band) in enumerate(zip(_BANDS, _bands(own), _bands(old), strict=True)):
         ratio = float(maps.mean(np.abs(old_band), weight) / (maps.mean(np.abs(band), weight) + 1e-6))
         gain = min(
-            K(f"c{i}", (0.9, 1.3, 1.7, 1.8, 1.8, 1.8)[i]) * ratio, max(K("base", 1.0), min(ratio, K("boost", 1.3)))
+            K(f"c{i}", (0.8, 1.15, 1.5, 1.9, 2.3, 2.5)[i]) * ratio, max(K("base", 1.0), min(ratio, K("boost", 1.4)))
         )
         # Brows, lashes and beards are dark by their pigment, however flat the light is.
-        gain = gain + pigment * max(K("pig", 0.8) - gain, 0) * (sigma > 0.01)
+        gain = gain + pigment * max(K("pig", 0.7) - gain, 0) * (sigma > 0.01)
         if sigma > 0.05:  # a face is nearly symmetric, so what is broadly lopsided in the actor's is the light
-            old_band = old_band - K("lop", 1) * maps.local_mean(old_band - old_band[:, ::-1], both, 0.04) / 2
+            old_band = old_band - K("lop", 0.7) * maps.local_mean(old_band - old_band[:, ::-1], both, 0.04) / 2
         # Towards the edge, a portrait's broad shading is its own light falling off, and the plate's is the right one.
-        inner = maps.ramp(parts.inward, min(sigma, 0.1), min(0.1 + K("fall", 2) * sigma, K("fallm", 0.45)))
+        inner = maps.ramp(parts.inward, min(sigma, 0.1), min(0.1 + K("fall", 1.5) * sigma, K("fallm", 0.45)))
         new += inner * (gain * band - old_band * (1 + K("anti", 0) * (sigma > 0.02)))
     return new
 
@@ -82,7 +92,7 @@ def _hues(own: np.ndarray, old: np.ndarray, grey: np.ndarray, old_grey: np.ndarr
     features = parts.surface * (0.2 + parts.lips)
     strengths = [float(maps.mean(np.abs(hues), features).sum()) for hues in (maps.blur(old - tone, 0.008), own)]
     own *= min(1.0, K("hue", 1.0) * strengths[0] / (strengths[1] + 1e-6))
-    return maps.mix(old, tone + K("deep", 1) * deepening * shade[..., None] + own, maps.ramp(parts.inward, 0.05, 0.25))
+    return maps.mix(old, tone + K("deep", 0.5) * deepening * shade[..., None] + own, maps.ramp(parts.inward, 0.05, 0.25))
 
 
 def _relit(new: np.ndarray, actor: Actor, reshaping: Reshaping) -> np.ndarray:
@@ -104,7 +114,7 @@ def _relit(new: np.ndarray, actor: Actor, reshaping: Reshaping) -> np.ndarray:
             * np.log(wanted / maps.local_mean(small * np.exp(gain), weight, K("backs", 0.2)))
         )
     grey = (gain @ maps.LUMA)[..., None]
-    return new + maps.resize(K("bl", 1) * grey + K("bc", 1) * (gain - grey), size)
+    return new + maps.resize(K("bl", 1.1) * grey + K("bc", 1.2) * (gain - grey), size)
 
 
 def _with_make_up(new: np.ndarray, actor: Actor, usual: np.ndarray, parts: Regions) -> np.ndarray:
