@@ -1,6 +1,7 @@
 """The second pass: frames stream past the takes that are on them."""
 
 import bisect
+import functools
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from facedouble.jobs.reel import Reel
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.supplied import Edits, with_pixels
 from facedouble.media import Frame, Plate
+from facedouble.tracking.cover_matte import Glance, Usual
 from facedouble.tracking.crop import Crop, Cropper
 from facedouble.tracking.track import Person, Track
 
@@ -50,6 +52,12 @@ class _Shoot:
     part: Part
     take: Take
     crops: deque[Crop] = field(default_factory=deque)  # read by the take, and not yet returned
+    glances: list[Glance] = field(default_factory=list)  # of the frames that it studies
+
+    @functools.cached_property
+    def usual(self) -> Usual:
+        glances, self.glances = self.glances, []
+        return Usual(glances)
 
 
 class Renderer:
@@ -74,7 +82,7 @@ class Renderer:
             for shoot in [shoot for shoot in self._begun if shoot.part.numbers[0] == number]:
                 self._begun.remove(shoot)
                 self._study_until(max(shoot.take.wanted))
-                running[shoot] = shoot.take.render(self._crops(shoot, reel), self._supplied(shoot.part))
+                running[shoot] = shoot.take.render(self._crops(shoot, reel), self._supplied(shoot))
             frame = reel.at(number)
             # Every crop is read before any patch is laid, so that each is of the untouched plate.
             patches = [(shoot.part, next(patches), shoot.crops.popleft()) for shoot, patches in running.items()]
@@ -97,26 +105,29 @@ class Renderer:
         for number in sorted(number for number in self._to_study if number <= last):
             frame = self._scout.at(number)
             for shoot in self._to_study.pop(number):
-                shoot.take.study(self._crop(frame, shoot.part.role.track, self._tracks))
+                track = shoot.part.role.track
+                shoot.glances.append(self._cropper.glance(frame, track.mesh_at(number)))
+                shoot.take.study(self._crop(frame, track, self._tracks, None))
             self._scout.release(number)
 
     def _crops(self, shoot: _Shoot, reel: Reel) -> Iterator[Crop]:
         track = shoot.part.role.track
         company = [other for other in self._tracks if other.first <= track.last and track.first <= other.last]
         for number in shoot.part.numbers:
-            shoot.crops.append(self._crop(reel.at(number), track, company))
+            shoot.crops.append(self._crop(reel.at(number), track, company, shoot.usual))
             yield shoot.crops[-1]
 
-    def _supplied(self, part: Part) -> Iterator[Keyframe]:
+    def _supplied(self, shoot: _Shoot) -> Iterator[Keyframe]:
+        part = shoot.part
         for number in part.supplied:
             assert part.edits
-            crop = self._crop(self._keyframes.at(number), part.role.track, self._tracks)
+            crop = self._crop(self._keyframes.at(number), part.role.track, self._tracks, shoot.usual)
             if edited := with_pixels(crop, part.edits.edited(crop), self._finder):
                 yield Keyframe(crop, edited, part.retouched, part.grayscale)
 
-    def _crop(self, frame: Frame, track: Track, company: list[Track]) -> Crop:
+    def _crop(self, frame: Frame, track: Track, company: list[Track], usual: Usual | None) -> Crop:
         """With the faces of people in front counted as cover, so that no one else is ever changed."""
-        crop = self._cropper(frame, track.mesh_at(frame.number))
+        crop = self._cropper(frame, track.mesh_at(frame.number), usual)
         corner = track.mesh_at(frame.number)[0] - crop.mesh[0]
         for other in company:
             if other is not track and frame.number in other.numbers:

@@ -15,7 +15,6 @@ from facedouble.overlap import ahead
 from facedouble.provenance import Guard, guard
 from facedouble.tracking import cache
 from facedouble.tracking.analysis import analyse
-from facedouble.tracking.cover import CoverNetwork
 from facedouble.tracking.cuts import mark_cuts
 from facedouble.tracking.finder import Finder
 from facedouble.tracking.mesh_network import Sighting
@@ -44,7 +43,8 @@ def one_thread_a_stage() -> Iterator[None]:
 class Workshop:
     def __init__(self, recogniser: Recogniser | None = None, progress: Progress | None = None) -> None:
         self._guard = Guard()
-        self.finder, self.cover = Finder(), CoverNetwork()
+        self.finder = Finder()
+        self.cover = self.finder.cover
         self.recogniser = recogniser or default_recogniser()
         self._progress = progress
 

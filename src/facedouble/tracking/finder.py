@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 
+import cv2
 import numpy as np
 
 from facedouble.media import Frame
 from facedouble.surface.atlas import atlas
+from facedouble.tracking.cover import COVERED, CoverNetwork
 from facedouble.tracking.detector import Detector, same_face, tiles
 from facedouble.tracking.mesh_network import SIZE, MeshNetwork, Sighting, window_around
 from facedouble.tracking.window import Window, transform
@@ -17,7 +19,7 @@ _SURE_DETECTION = 0.8  # log-odds that a face seen by a turned tile needs: upsid
 
 class Finder:
     def __init__(self) -> None:
-        self._detector, self._network = Detector(), MeshNetwork()
+        self._detector, self._network, self.cover = Detector(), MeshNetwork(), CoverNetwork()
 
     def settle(self, frame: Frame, window: Window, tries: int = 3) -> Sighting:
         """The mesh near `window`, looked at again until the face sits where the network expects it."""
@@ -37,6 +39,13 @@ class Finder:
         return float(
             np.linalg.norm(transform(sighting.window.to_cut_out(SIZE), sighting.mesh) - mirrored, axis=1).mean()
         )
+
+    def covered(self, sighting: Sighting) -> np.ndarray:
+        """Per landmark, whether something is in front of it."""
+        mesh = transform(sighting.window.to_cut_out(SIZE), sighting.mesh)
+        odds = self.cover(sighting.picture, mesh)[..., COVERED]
+        x, y = (mesh * (len(odds) / SIZE)).astype(int).clip(0, len(odds) - 1).T
+        return cv2.dilate(odds, np.ones((7, 7)))[y, x] > 0.4
 
     def newcomers(self, frame: Frame, where: Iterable[Window], known: Iterable[Window] = ()) -> Iterator[Sighting]:
         """The faces in these tiles, less those that are already `known`."""

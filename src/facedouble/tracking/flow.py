@@ -19,8 +19,12 @@ _FLAT = 2e-3  # of Lucas and Kanade's least eigenvalue, under which skin is too 
 
 @dataclass(frozen=True)
 class Step:
-    motion: np.ndarray  # 2 × 3 similarity in shown pixels, or NaN if flow lost the face
+    motion: np.ndarray  # 2 × 3 similarity in shown pixels, or NaN if the face was too covered to tell
     slip: np.ndarray  # _POINTS × 2: how far the mesh slid over the skin, in shown pixels
+
+    @classmethod
+    def unknown(cls) -> "Step":
+        return cls(np.full((2, 3), np.nan), np.zeros((_POINTS, 2), np.float32))
 
     def reversed(self) -> "Step":
         return Step(inverse(self.motion), -self.slip)
@@ -49,7 +53,13 @@ def spread_slip(slip: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True) @ slip
 
 
-def step_between(before: Sighting, after: Sighting) -> Step:
+def covered_share(covered: np.ndarray) -> float:
+    """Of the middle of the face, given a flag for each landmark."""
+    return float(covered[_layout()[0]].mean())
+
+
+def step_between(before: Sighting, after: Sighting, size: tuple[float, float], covered: np.ndarray) -> Step:
+    """`size` is the frame's, in shown pixels, and `covered` marks the landmarks that flow must not follow."""
     points, weights = _layout()
     start, guess = (transform(s.window.to_cut_out(SIZE), s.mesh[points]).astype(np.float32) for s in (before, after))
     one, other = (cv2.cvtColor(sighting.picture, cv2.COLOR_RGB2GRAY) for sighting in (before, after))
@@ -60,16 +70,23 @@ def step_between(before: Sighting, after: Sighting) -> Step:
     found, pixel = found.ravel() > 0, after.window.side / SIZE
     start, end = transform(before.window.to_frame(SIZE), start), transform(after.window.to_frame(SIZE), end)
 
+    margin = 6 * pixel  # beyond the frame, the network's picture is only streaks
+    shown = np.all([(at > margin) & (at < np.array(size) - margin) for at in (start, end)], axis=(0, 2))
+    shown &= ~covered[points]
+    found &= shown
+
     slip = after.mesh[points, :2] - end
     belief = found * np.exp(-np.square(slip / (_WRONG * pixel)).sum(axis=1)) * np.minimum(texture.ravel() / _FLAT, 1)
     shares = weights[points] * belief
     slip = (shares @ np.where(found[:, None], slip, 0) / (shares.sum(axis=1, keepdims=True) + 0.02)).astype(np.float32)
 
-    if found.sum() > _POINTS / 2:
+    if found.sum() >= 6:
         motion, agree = cv2.estimateAffinePartial2D(start[found], end[found], ransacReprojThreshold=pixel, maxIters=60)
-        if motion is not None and agree.sum() > 0.4 * _POINTS:
+        if motion is not None and agree.sum() > 0.4 * shown.sum():
             return Step(motion, slip)
-    return Step(np.full((2, 3), np.nan), slip)
+    if covered_share(covered) > 0.1:
+        return Step.unknown()
+    return Step(np.column_stack([np.eye(2), (after.mesh - before.mesh)[points, :2].mean(axis=0)]), slip)
 
 
 def inverse(motion: np.ndarray) -> np.ndarray:

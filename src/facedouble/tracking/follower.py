@@ -6,20 +6,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from facedouble.media import Frame
-from facedouble.surface.atlas import atlas
 from facedouble.surface.maps import ramp
-from facedouble.surface.pose import Pose
 from facedouble.tracking.finder import Finder, framed_alike, is_credible
-from facedouble.tracking.flow import Step, step_between
+from facedouble.tracking.flow import Step, covered_share, step_between
 from facedouble.tracking.glimpse import Glimpse, glimpse, look_of, pattern_of
 from facedouble.tracking.mesh_network import Sighting, window_around
 from facedouble.tracking.window import Window
 from facedouble.tune import K
 
-_LEAST_LIKENESS = 0.55  # to the frame before; less is another face, or this one covered. `joining` sorts that out
+_LEAST_LIKENESS = 0.6  # to the frame before; less is another face, or this one covered. `joining` sorts that out
 _MEMORY = 0.08  # share of each frame in the running picture of the face
 _PATTERNS_KEPT = 12
-_PROFILE = 45  # degrees of yaw past which the mesh is always unsure, and flow is no better a guide
+_LITTLE_COVER = 0.1  # of the middle of the face
 
 
 @dataclass
@@ -47,11 +45,11 @@ class Follower:
         self.window = window_around(sighting.mesh)
         self._speed = (0.0, 0.0)
         look = look_of(sighting)
-        self._pattern = self._usual = pattern_of(look)
+        self._pattern = self._usual = pattern_of(sighting, look)
         self.familiarity = 0.0  # how like its usual self the face is now; a newcomer has no usual self
-        self._presence, self._mirror_error = sighting.presence, finder.mirror_error(sighting)
-        self.run = Run(frame.number, [glimpse(frame, sighting, look)], patterns=[self._pattern])
-        self.run.credible = is_credible(sighting, self._mirror_error)
+        self._presence, self._covered = sighting.presence, np.zeros(len(sighting.mesh), bool)
+        self.run = Run(frame.number, patterns=[self._pattern])
+        self.run.glimpses.append(glimpse(frame, sighting, look, self._examine(sighting)))
 
     def step(self, frame: Frame) -> bool:
         """Looks for the face on the next frame, and records it if it is there."""
@@ -62,15 +60,16 @@ class Follower:
         if sighting.presence < 0:
             return False
         look = look_of(sighting)
-        pattern = pattern_of(look)
+        pattern = pattern_of(sighting, look)
         self.familiarity = float(pattern @ self._usual / np.linalg.norm(self._usual))
         if max(pattern @ self._pattern, self.familiarity) < _LEAST_LIKENESS:
             return False
 
         window = window_around(sighting.mesh)
         self._speed = (0.6 * (window.x - self.window.x), 0.6 * (window.y - self.window.y))
-        self.run.steps.append(step_between(self.sighting, sighting))
-        self.run.glimpses.append(glimpse(frame, sighting, look, self._sureness(sighting)))
+        covered, size = self._covered, (frame.width * frame.pixel_aspect, frame.height)
+        self.run.glimpses.append(glimpse(frame, sighting, look, self._examine(sighting)))
+        self.run.steps.append(step_between(self.sighting, sighting, size, covered | self._covered))
         self.sighting, self.window, self._pattern = sighting, window, pattern
         self._usual = self._usual + _MEMORY * (pattern - self._usual)
         if len(self.run.glimpses) % 6 == 0 and self.run.glimpses[-1].trust > 0.9:
@@ -79,18 +78,18 @@ class Follower:
                 del self.run.patterns[3 + len(self.run.glimpses) // 6 % (_PATTERNS_KEPT - 6)]
         return True
 
-    def _sureness(self, sighting: Sighting) -> float:
-        """Under 1 while something covers enough of the face to push its mesh about."""
-        troubled = sighting.presence < 0.85 * self._presence or self.familiarity < 0.75
+    def _examine(self, sighting: Sighting) -> float:
+        """Under 1 while something covers enough of the face to push its mesh about. Looks closer only on suspicion."""
+        troubled = sighting.presence < 0.9 * self._presence or self.familiarity < 0.9
         self._presence = max(sighting.presence, self._presence - 0.05)
-        if not troubled and (self.run.credible or len(self.run.glimpses) % 3):
+        if troubled or covered_share(self._covered) > _LITTLE_COVER:
+            self._covered = self._finder.covered(sighting)
+        share = covered_share(self._covered)
+        if share <= _LITTLE_COVER and (self.run.credible or len(self.run.glimpses) % 3):
             return 1.0
         error = self._finder.mirror_error(sighting)
         self.run.credible |= is_credible(sighting, error)
-        self._mirror_error = min(error, self._mirror_error + 0.02)
-        if abs(Pose.fit(sighting.mesh, atlas().shape).angles[0]) > _PROFILE:
-            return 1.0
-        return float(ramp(error - self._mirror_error, 2.6, 0.8))
+        return float(max(ramp(share, 2.5 * _LITTLE_COVER, _LITTLE_COVER), ramp(error, 2.4, 1.1)))
 
     def undo(self) -> None:
         """Forgets the latest step."""

@@ -1,6 +1,5 @@
 """What tracking keeps of one face on one frame."""
 
-import math
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 
 from facedouble.media import Frame
 from facedouble.surface import landmarks
+from facedouble.surface.maps import ramp
 from facedouble.tracking.mesh_network import SIZE, Sighting
 from facedouble.tracking.window import transform
 
@@ -23,26 +23,30 @@ class Glimpse:
 
 
 def glimpse(frame: Frame, sighting: Sighting, look: np.ndarray, sureness: float = 1.0) -> Glimpse:
-    x, y = sighting.mesh[:, 0], sighting.mesh[:, 1]
-    inside = ((x > 0) & (x < frame.width * frame.pixel_aspect) & (y > 0) & (y < frame.height)).mean()
+    features = sighting.mesh[np.append(landmarks.EYE_CORNERS, landmarks.MOUTH_CORNERS), :2]
+    room = min(features.min(), (np.array([frame.width * frame.pixel_aspect, frame.height]) - features).min())
     # The network squeezes a face that hangs out of the frame, and guesses when it is unsure.
-    trust = max(np.clip((inside - 0.55) / 0.3, 0, 1) * min(sighting.presence / 8, sureness, 1), 0.02)
+    inside = float(ramp(room / sighting.window.side, 0.02, 0.1))
+    trust = max(inside * min(sighting.presence / 8, sureness, 1), 0.02)
     quarters = cv2.resize(look[6:28, 7:25], (2, 2), interpolation=cv2.INTER_AREA)
     return Glimpse(sighting.mesh, float(trust), np.log(quarters.ravel() + 4))
 
 
 def look_of(sighting: Sighting) -> np.ndarray:
     """The face, small and aligned: float32 RGB."""
-    shrink = 4
-    small = cv2.resize(sighting.picture, (SIZE // shrink, SIZE // shrink), interpolation=cv2.INTER_AREA)
-    points = transform(sighting.window.to_cut_out(SIZE // shrink), landmarks.five_points(sighting.mesh))
+    small = _shrunk(sighting, 4)
+    points = transform(sighting.window.to_cut_out(len(small)), landmarks.five_points(sighting.mesh))
     matrix = np.linalg.lstsq(np.column_stack([_LOOK_POINTS, np.ones(5)]), points, rcond=None)[0].T
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(small, matrix, (_LOOK, _LOOK), flags=flags, borderMode=cv2.BORDER_REPLICATE).astype("f4")
 
 
-def pattern_of(look: np.ndarray) -> np.ndarray:
-    """A unit vector; its dot product with another says how alike two looks are, whatever the exposure."""
-    log = np.log(look + 0.2 * look.mean() + 1)
-    detail = (log - cv2.GaussianBlur(log, (0, 0), 4))[2:-2, 3:-3].ravel()
-    return detail / (np.linalg.norm(detail) + 1e-6)
+def pattern_of(sighting: Sighting, look: np.ndarray) -> np.ndarray:
+    """A unit vector of the features and of the whole head's colours; dot products say how alike two sightings are."""
+    face, head = (np.log(p + 0.2 * p.mean() + 1) for p in (look, _shrunk(sighting, 8)[:, 3:-3].astype(np.float32)))
+    parts = (face - cv2.GaussianBlur(face, (0, 0), 4))[2:-2, 3:-3], head - head.mean()
+    return np.concatenate([part.ravel() / (np.linalg.norm(part) + 1e-6) for part in parts]) * np.float32(0.5**0.5)
+
+
+def _shrunk(sighting: Sighting, times: int) -> np.ndarray:
+    return cv2.resize(sighting.picture, (SIZE // times, SIZE // times), interpolation=cv2.INTER_AREA)

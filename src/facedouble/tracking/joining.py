@@ -1,10 +1,12 @@
 """Joins the runs of one shot into actors, and bridges the frames where a face was blurred, dark or covered."""
 
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from facedouble.surface import landmarks
+from facedouble.tracking.flow import Step
 from facedouble.tracking.follower import Run
 from facedouble.tracking.recogniser import Recogniser, unit
 from facedouble.tracking.steady import steady
@@ -12,8 +14,10 @@ from facedouble.tracking.track import Span, Track
 
 _BRIDGED_SECONDS = 1.0  # the longest gap over which a guessed mesh is worth drawing
 _REMEMBERED_SECONDS = 4.0  # the longest gap after which a face in the expected place is taken for the same one
-_LOOKS_ALIKE = 0.72  # between patterns; enough for a face in the expected place
-_LOOKS_THE_SAME = 0.88  # enough wherever it is
+# Between patterns. Two people in different scenes score up to 0.7, and one person's best pair of frames over 0.8.
+_LOOKS_POSSIBLE = 0.5  # enough for a face that was just here
+_LOOKS_ALIKE = 0.72  # enough for a face in the expected place
+_LOOKS_THE_SAME = 0.9  # enough wherever it is
 _LEAST_SIGHTINGS = 2  # an actor seen on fewer frames is a false detection, unless the shot is as short
 _LEAVING_FRAMES = 24  # a face is carried out of the frame for at most so long
 
@@ -61,12 +65,19 @@ def _fit(chain: list[Run], run: Run, stage: Stage, recogniser: Recogniser | None
     patterns = np.stack([pattern for earlier in chain[-4:] for pattern in earlier.patterns])
     likeness = float((patterns @ np.stack(run.patterns).T).max())
     expected = gap <= _REMEMBERED_SECONDS * stage.rate and _miss(chain[-1], run) < 1
-    fit = likeness - (_LOOKS_ALIKE if expected else _LOOKS_THE_SAME)
+    # A face that was lost in trouble may come back changed by it; one that changed from frame to frame is suspect.
+    troubled = gap > 1 or min(glimpse.trust for glimpse in chain[-1].glimpses[-3:] + run.glimpses[:3]) < 0.9
+    brief = troubled and gap <= _BRIDGED_SECONDS * stage.rate
+    fit = likeness - (_LOOKS_THE_SAME if not expected else _LOOKS_POSSIBLE if brief else _LOOKS_ALIKE)
     if expected and gap <= 3 and min(len(run.glimpses), sum(len(earlier.glimpses) for earlier in chain)) < 6:
         return max(fit, 0.01)  # a few blurred or half-covered frames are like nobody
     if recogniser:
-        same = float(np.dot(_embedding(chain), _embedding([run]))) / recogniser.same_person - 1  # type: ignore[arg-type]
-        return max(same, 0.01) + expected if same > 0 or (fit > 0.1 and expected) else 0.0
+        same = float(np.dot(_embedding(chain), _embedding([run]))) - recogniser.same_person  # type: ignore[arg-type]
+        if same > 0:
+            return same + 1 + expected
+        # A short run may have shown the recogniser only a covered face.
+        if same < -recogniser.margin and min(len(run.embeddings), len(chain[-1].embeddings)) > 2:
+            return 0.0
     return fit + expected if fit > 0 else 0.0
 
 
@@ -107,19 +118,14 @@ def _actor(chain: list[Run], stage: Stage) -> Actor:
 
 
 def _bridged(runs: list[Run]) -> Track:
-    first, count = runs[0].first, runs[-1].last - runs[0].first + 1
-    meshes = np.empty((count, landmarks.COUNT, 3), np.float32)
-    trust, light = np.zeros(count, np.float32), np.empty((count, 12), np.float32)
-    for run in runs:
-        at = slice(run.first - first, run.last - first + 1)
-        trust[at], light[at] = [g.trust for g in run.glimpses], [g.light for g in run.glimpses]
-        meshes[at] = steady(np.stack([g.mesh for g in run.glimpses]), run.steps, trust[at])
-    seen = np.flatnonzero(trust)
-    for index in np.flatnonzero(trust == 0):
-        before, after = seen[np.searchsorted(seen, index) + np.array([-1, 0])]
-        share = (index - before) / (after - before)
-        meshes[index], light[index] = meshes[before] + share * (meshes[after] - meshes[before]), light[before]
-    return Track(first, meshes, trust, light)
+    glimpses, steps = list(runs[0].glimpses), list(runs[0].steps)
+    for before, run in itertools.pairwise(runs):
+        gap = run.first - before.last
+        glimpses += [replace(glimpses[-1], trust=0.0)] * (gap - 1) + run.glimpses
+        steps += [Step.unknown()] * gap + run.steps
+    trust = np.array([glimpse.trust for glimpse in glimpses], np.float32)
+    meshes = steady(np.stack([glimpse.mesh for glimpse in glimpses]), steps, trust)
+    return Track(runs[0].first, meshes, trust, np.stack([glimpse.light for glimpse in glimpses]))
 
 
 def _inside(mesh: np.ndarray, stage: Stage) -> float:

@@ -8,18 +8,22 @@ import cv2
 import numpy as np
 
 from facedouble.surface import landmarks
+from facedouble.surface.maps import ramp
 from facedouble.tracking.flow import Step, inverse, spread_slip
 from facedouble.tune import K
 
 _REACH = 5  # frames each way
 _SIGMA = 2.6  # frames
 _TRUSTED = 0.95
+_DOUBT = 1500.0  # a mesh trusted by half is as good as one that flow has carried for this many frames
+_UNSEEN = 100.0  # a frame with no flow is as unsure as this many with it
 _CHUNK = 256  # frames at a time, to bound the memory
 
 _PARTS = np.zeros(landmarks.COUNT, int)  # 0 is the skin
 _PARTS[landmarks.LIP_RINGS] = 1
 _PARTS[landmarks.EYE_RINGS[0, :2]], _PARTS[landmarks.EYE_RINGS[1, :2]] = 2, 3
 _PARTS[landmarks.IRISES] = 4
+_ACTING = [landmarks.LIP_RINGS.ravel(), *map(np.append, landmarks.EYE_RINGS[:, :2], landmarks.IRISES)]
 _MEMBERS = (np.arange(5) == _PARTS[:, None]) / np.bincount(_PARTS).astype(np.float32)
 # Per part, the movement in eye distances that is taken for real rather than jitter.
 _REAL_MOVEMENT = np.array([0.02, 0.01, 0.007, 0.007, 0.008], np.float32)
@@ -29,6 +33,9 @@ def steady(meshes: np.ndarray, steps: list[Step], trust: np.ndarray) -> np.ndarr
     """`steps[i]` carries frame i onto frame i + 1."""
     if len(meshes) < 2:
         return meshes
+    # A face that is never whole is as good as it gets, and trouble begins a little before it is noticed.
+    trust = np.minimum(trust / np.percentile(trust[trust > 0], 80), 1)
+    trust = np.minimum(trust, np.maximum(cv2.erode(trust, np.ones((5, 1))).ravel(), 0.4 * trust))
     motions = np.array([step.motion for step in steps], np.float32)
     meshes = _mend(meshes, motions, trust)
     sure = np.minimum(trust[:-1], trust[1:]) >= _TRUSTED
@@ -59,24 +66,33 @@ def _carry(meshes: np.ndarray, motions: np.ndarray) -> np.ndarray:
 def _mend(meshes: np.ndarray, motions: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """Leans each doubtful mesh on the trusted ones before and after it, carried along by flow."""
     doubtful = np.flatnonzero(trust < _TRUSTED)
-    doubt = ((1 - trust) / np.maximum(trust, 1e-3)) ** 2 * 40 + 1e-3  # as a variance, in frames' worth of drift
+    doubt = ((1 - trust) / np.maximum(trust, 1e-3)) ** 2 * _DOUBT + 1e-3  # as a variance, in frames' worth of drift
     total, weight = meshes[doubtful] / doubt[doubtful, None, None], 1 / doubt[doubtful]
     for step, moves in ((1, motions), (-1, inverse(motions))):
         guess, variance = meshes[0], np.inf
         for slot in range(len(doubtful))[::step]:
             index, before = doubtful[slot], doubtful[slot] - step
-            if not 0 <= before < len(meshes) or np.isnan(move := moves[min(index, before)]).any():
+            if not 0 <= before < len(meshes):
                 guess, variance = meshes[index], doubt[index]
                 continue
             if trust[before] >= _TRUSTED:
                 guess, variance = meshes[before], 0.0
-            guess, variance = _carry(guess, move), variance + 1
+            if np.isnan(move := moves[min(index, before)]).any():
+                variance += _UNSEEN  # from both sides, this comes to a straight line across the gap
+            else:
+                guess, variance = _carry(guess, move), variance + 1
             total[slot] += guess / variance
             weight[slot] += 1 / variance
             gain = variance / (variance + doubt[index])
             guess, variance = guess + gain * (meshes[index] - guess), variance * (1 - gain)
     mended = meshes.copy()
     mended[doubtful] = total / weight[:, None, None]
+    # Lips and eyes that show still act, wherever the rest of the mesh was pushed.
+    believed = ramp(trust[doubtful], 0.05, 0.4)[:, None, None]
+    for part in _ACTING:
+        at = np.ix_(doubtful, part)
+        acting = meshes[at] - mended[at]
+        mended[at] += believed * (acting - acting.mean(axis=1, keepdims=True))
     return mended
 
 

@@ -8,7 +8,7 @@ from facedouble.surface.regions import regions
 from facedouble.tracking.unwrap import Flat
 
 _BLURS = np.array([0, 0.012, 0.02, 0.03, 0.045, 0.07, 0.1, 0.15])  # eye distances
-_SLACK = 1.7  # a frame may lose this much of its edges' energy to expression and pose before it counts as blurred
+_SLACK = 2.0  # a frame may lose this much of its edges' energy to expression and pose before it counts as blurred
 
 
 class FocusMeter:
@@ -32,4 +32,4 @@ class FocusMeter:
 
 def _edges(grey: np.ndarray) -> np.ndarray:
     grey = cv2.GaussianBlur(grey, (3, 3), 0.6)  # less grain
-    return np.square([cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)])
+    return np.square([cv2.Sobel(grey, cv2.CV_32F, 2, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 2, ksize=1)])

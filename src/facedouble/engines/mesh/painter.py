@@ -13,7 +13,7 @@ from facedouble.engines.mesh.warp import warp
 from facedouble.surface import atlas, maps
 from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
-from facedouble.surface.regions import regions
+from facedouble.surface.regions import blob, regions
 from facedouble.tracking.crop import Crop
 from facedouble.tracking.unwrap import BLACK, Flat, unwrap
 from facedouble.tune import K
@@ -33,7 +33,7 @@ class Painter:
         self._plain = small.surface * (0.1 + maps.resize(plainness(actor) * actor.known, _LIGHT_MAP))
         x, y = atlas.coordinates(_LIGHT_MAP)
         lids = maps.ramp(small.from_eyes, 0.17, 0.07) * maps.ramp(y, 0.08, 0.0) + maps.ramp(small.from_eyes, 0.08, 0.03)
-        self._lid_regions = np.dstack([lids * (x < 0), lids * (x > 0)]).clip(0, 1)
+        self._stretching = np.dstack([lids * (x < 0), lids * (x > 0), blob(_LIGHT_MAP, 0.47, 1.01, 0.13, 0.1)]).clip(0, 1)
 
     def paint(self, crop: Crop, look: Look) -> Patch:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)
@@ -64,9 +64,10 @@ class Painter:
         """This frame's light against the steady face's, and where the new skin may show: 4 channels."""
         change = maps.local_mean(flat.log - self._small_old, self._plain * flat.seen, K("light", 0.11))
         matte = maps.ramp(maps.blur(flat.facing, 0.03), 0.02, 0.25)
-        # The portrait never shows its closed lids, and its lashes would be stretched over them.
+        # A portrait shows neither closed lids nor the corners of a wide mouth: its dark lines would be smeared there.
         closed = maps.ramp(expression.lids / np.maximum(self._lids, 0.03), K("cl0", 0.9), K("cl1", 0.45))
-        return cv2.merge([np.exp(change), matte * (1 - self._lid_regions @ closed)])
+        stretched = np.append(closed, maps.ramp(expression.gape, 0.05, 0.25))
+        return cv2.merge([np.exp(change), matte * (1 - self._stretching @ stretched)])
 
 
 class _Layer:

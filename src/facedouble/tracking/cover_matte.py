@@ -1,0 +1,95 @@
+"""The matte of what is in front of a face, from the cover network and from what the face usually looks like.
+
+The network knows hands, hair and glasses, but often sees only part of a strange object. The rest is found as a
+departure from the actor's usual face. That alone is not trusted, since a hard shadow departs from it too.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facedouble.surface import atlas, maps
+from facedouble.surface.raster import rasterise
+from facedouble.surface.regions import regions
+from facedouble.tracking.cover import COVERED, GLASSES, SIDE
+from facedouble.tune import K
+
+_MAP = 96  # texels
+_GLASSES_AREA = (0.003, 0.007)  # shares of the window: a squint can pass for a bit of a frame, but never for a pair
+_SLACK = 0.045  # eye distances by which the mesh may lie off the skin
+# Departures of log colour that count as something else: of hue, to brighter, and to darker.
+_HUE, _BRIGHTER, _DARKER = 0.13, 0.22, 0.45
+_PADDING = 0.08  # added before taking logs
+
+
+@dataclass(frozen=True)
+class Glance:
+    """The cover network's view of one frame."""
+
+    picture: np.ndarray  # uint8 RGB of the mesh's window
+    odds: np.ndarray  # SIDE × SIDE × 2
+    points: np.ndarray  # the surface's vertices, in the pixels of `odds`
+
+    @functools.cached_property
+    def flat(self) -> tuple[np.ndarray, np.ndarray]:
+        """Log colour, and the odds of any cover, on the surface map."""
+        x, y, _, _ = cv2.split(atlas.spread(self.points, _MAP))
+        picture = cv2.resize(self.picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+        rgb, odds = (cv2.remap(layer, x, y, cv2.INTER_LINEAR) for layer in (picture, np.maximum(*cv2.split(self.odds))))
+        return np.log(rgb * np.float32(1 / 255) + np.float32(_PADDING)), odds
+
+
+class Usual:
+    """What a few frames of a track agree on."""
+
+    def __init__(self, glances: list[Glance]) -> None:
+        cheeks = regions(_MAP).cheeks > 0.5
+        log = np.median([g.flat[0] - np.median(g.flat[0][cheeks], axis=0) for g in glances], axis=0).astype("f4")
+        self.log, self.least, self.most = log, -maps.grow(-log, _SLACK), maps.grow(log, _SLACK)
+        self.odds = maps.grow(np.median([glance.flat[1] for glance in glances], axis=0).astype("f4"), 0.1)
+        self.glasses = float(np.median([_pair_of_glasses(glance.odds) for glance in glances]))
+
+
+def cover_matte(glance: Glance, usual: Usual | None) -> np.ndarray:
+    """SIDE × SIDE, 0 to 1. Faint odds count only beside sure ones, as part of the same thing."""
+    glasses = usual.glasses if usual else _pair_of_glasses(glance.odds)
+    either = np.maximum(glance.odds[..., COVERED], glance.odds[..., GLASSES] * np.float32(glasses))
+    sure = cv2.blur(cv2.dilate(maps.ramp(either, 0.4, 0.7), np.ones((11, 11))), (5, 5))
+    matte = maps.ramp(either, K("cv0", 0.1), K("cv1", 0.35)) * sure
+    intruder = _intruder(glance, usual) if usual else None
+    return matte if intruder is None else np.maximum(matte, _in_window(intruder, glance.points))
+
+
+def _pair_of_glasses(odds: np.ndarray) -> float:
+    return float(maps.ramp(float(odds[..., GLASSES].mean()), *_GLASSES_AREA))
+
+
+def _intruder(glance: Glance, usual: Usual) -> np.ndarray | None:
+    """On the surface map: each departure from the usual face in which the network sees something new."""
+    parts, (log, odds) = regions(_MAP), glance.flat
+    new = maps.ramp(odds - usual.odds, 0.12, 0.35) * (parts.inward > 0.03)
+    if new.sum() < 8:
+        return None
+    change = log - usual.log
+    off = np.abs(change - np.median(change[parts.cheeks > 0.5], axis=0)).sum(axis=2)
+    log = log - maps.local_mean(change, parts.skin * (1 - odds) / (1 + (off / 0.3) ** 4), 0.35)
+    beyond = log - np.clip(log, usual.least, usual.most)
+    brighter = beyond @ maps.LUMA
+    strange = np.linalg.norm(maps.hues(beyond), axis=2) / _HUE + np.maximum(brighter / _BRIGHTER, -brighter / _DARKER)
+    # Eyes and mouths depart from their usual look all the time.
+    strange *= maps.ramp(parts.from_eyes, 0.02, 0.08) * maps.ramp(parts.from_mouth, 0.02, 0.08) * (parts.inward > 0)
+    strange = np.maximum(maps.ramp(strange, K("st0", 0.5), K("st1", 1.0)), new * (strange > 0.25))
+    _, pieces = cv2.connectedComponents((maps.grow(strange, 0.04) > 0.4).astype(np.uint8))
+    evidence = maps.ramp(np.bincount(pieces.ravel(), (new * strange).ravel()), 6, 20)
+    closed = -maps.grow(-maps.grow(strange * evidence[pieces], 0.2), 0.2)
+    return maps.grow(closed, 0.03)
+
+
+def _in_window(flat: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A map drawn on the face, and carried on outwards: what covers the face's edge does not stop there."""
+    places = np.full((SIDE, SIDE, 4), -9, np.float32)
+    rasterise(points, atlas.atlas().triangles, np.tile(atlas.atlas().texels(_MAP), 2), places)
+    drawn = cv2.remap(flat, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
+    return np.where(places[..., 0] < 0, cv2.blur(cv2.dilate(drawn, np.ones((17, 17))), (5, 5)), drawn)
