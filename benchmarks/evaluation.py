@@ -6,10 +6,13 @@ MEDIA holds clips/, portraits/ and pairs.tsv. The recogniser is dlib's, from the
 """
 
 import argparse
+import functools
 import os
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import facedouble
@@ -31,22 +34,28 @@ PIXELS_AT_720P = 1280 * 720
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("media", type=Path)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the benchmark and its report in this folder")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the benchmark and its reports in this folder")
+    parser.add_argument("--jobs", type=int, default=len(TITLES), help="processes, one for each kind of keyframes")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work, recogniser = given.keep or Path(scratch), DlibRecogniser()
-        bench, output = work / "bench", work / "results"
         manifest = facedouble.bench_build(
-            given.media / "clips", given.media / "portraits", bench, pairs=given.media / "pairs.tsv", overwrite=True,
-            recogniser=recogniser,
+            given.media / "clips", given.media / "portraits", work / "bench", pairs=given.media / "pairs.tsv",
+            overwrite=True, recogniser=recogniser,
         )  # fmt: skip
-        results = facedouble.bench_run(
-            bench, output, engine=[RULE, FIXED], fvd=False, overwrite=True, recogniser=recogniser
-        )
-        for trouble in (*manifest.skipped, *results.skipped.values(), *(each.error for each in results.failures)):
+        with ProcessPoolExecutor(given.jobs, get_context("spawn")) as pool:
+            runs = list(pool.map(functools.partial(run, work), TITLES))
+        failures = (outcome.error for results in runs for outcome in results.failures)
+        for trouble in (*manifest.skipped, *runs[0].skipped.values(), *failures):
             print(f"Not scored: {trouble}\n")
-        print_scores(results)
-        print_speed(manifest, bench, output, recogniser)
+        print_scores(runs)
+        print_speed(manifest, work / "bench", runs[0].output, recogniser)
+
+
+def run(work: Path, engine: str) -> Results:
+    return facedouble.bench_run(
+        work / "bench", work / engine, engine=engine, fvd=False, overwrite=True, recogniser=DlibRecogniser()
+    )
 
 
 def print_table(heading: list[str], rows: list[list[str]]) -> None:
@@ -60,14 +69,13 @@ def with_interval(metric: Metric, estimate: Estimate | None) -> str:
     return metric.text(estimate.value if estimate else None) + ends
 
 
-def print_scores(results: Results) -> None:
-    whole = results.tables[0]
-    rows = [[m.heading, *(with_interval(m, row.estimates[m.key]) for row in whole.rows)] for m in OF_A_CLIP]
-    ranks = ["Average rank ↓", *(f"{row.average_rank:.2f}" for row in whole.rows)]
-    print_table([f"{whole.cases} pairs", *(TITLES[row.method] for row in whole.rows)], [*rows, ranks])
+def print_scores(runs: list[Results]) -> None:
+    means = [results.tables[0].rows[0] for results in runs]
+    rows = [[m.heading, *(with_interval(m, row.estimates[m.key]) for row in means)] for m in OF_A_CLIP]
+    print_table([f"{runs[0].tables[0].cases} pairs", *(TITLES[row.method] for row in means)], rows)
     by_tag = [
         [table.split, str(table.cases), *(metric.text(table.rows[0].value(metric.key)) for metric in OF_A_CLIP)]
-        for table in results.tables[1:]
+        for table in runs[0].tables[1:]
     ]
     print_table([TITLES[RULE], "Pairs", *(metric.heading for metric in OF_A_CLIP)], by_tag)
 
@@ -81,7 +89,7 @@ def print_speed(manifest: Manifest, bench: Path, output: Path, recogniser: DlibR
     rows = []
     for title in ("With tracking", "Tracking cached"):
         wall, cpu = time.perf_counter(), time.process_time()
-        score = facedouble.evaluate(plate.path, swapped, bench / case.face, who=1, recogniser=recogniser)
+        score = facedouble.evaluate(plate.path, swapped, bench / case.face, recogniser=recogniser)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         speeds = f"{score.frames / wall:.0f}", f"{score.frames / plate.rate / wall:.1f}"
         rows.append([title, *speeds, f"{1000 * cpu / score.frames:.0f}"])

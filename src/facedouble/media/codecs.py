@@ -40,7 +40,8 @@ RECIPES = {
     "h264": Recipe(
         "H.264",
         "libx264",
-        {"preset": "veryfast", "crf": "16"},
+        # As faithful as `veryfast` at CRF 16, from a cruder search and more bits.
+        {"preset": "veryfast", "crf": "14.9", "x264-params": "me=dia:subme=1:partitions=i8x8,i4x4"},
         {"preset": "veryfast", "qp": "0"},
         even_size=True,
         interlaces=True,

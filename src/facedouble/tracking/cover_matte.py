@@ -21,6 +21,7 @@ _GLASSES_AREA = (0.003, 0.007)  # shares of the window: a squint can pass for a 
 _SLACK = 0.045  # eye distances by which the mesh may lie off the skin
 # Departures of log colour that count as something else: of hue, to brighter, and to darker.
 _HUE, _BRIGHTER, _DARKER = 0.13, 0.22, 0.45
+_LEAST_EVIDENCE = 10  # texels
 _PADDING = 0.08  # added before taking logs
 
 
@@ -33,12 +34,19 @@ class Glance:
     points: np.ndarray  # the surface's vertices, in the pixels of `odds`
 
     @functools.cached_property
-    def flat(self) -> tuple[np.ndarray, np.ndarray]:
-        """Log colour, and the odds of any cover, on the surface map."""
+    def _places(self) -> tuple[np.ndarray, np.ndarray]:
         x, y, _, _ = cv2.split(atlas.spread(self.points, _MAP))
+        return x, y
+
+    @functools.cached_property
+    def flat_odds(self) -> np.ndarray:
+        """Of any cover, on the surface map."""
+        return cv2.remap(np.maximum(*cv2.split(self.odds)), *self._places, cv2.INTER_LINEAR)
+
+    @functools.cached_property
+    def flat_log(self) -> np.ndarray:
         picture = cv2.resize(self.picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-        rgb, odds = (cv2.remap(layer, x, y, cv2.INTER_LINEAR) for layer in (picture, np.maximum(*cv2.split(self.odds))))
-        return np.log(rgb * np.float32(1 / 255) + np.float32(_PADDING)), odds
+        return np.log(cv2.remap(picture, *self._places, cv2.INTER_LINEAR) * np.float32(1 / 255) + np.float32(_PADDING))
 
 
 class Usual:
@@ -46,9 +54,9 @@ class Usual:
 
     def __init__(self, glances: list[Glance]) -> None:
         cheeks = regions(_MAP).cheeks > 0.5
-        log = np.median([g.flat[0] - np.median(g.flat[0][cheeks], axis=0) for g in glances], axis=0).astype("f4")
+        log = np.median([g.flat_log - np.median(g.flat_log[cheeks], axis=0) for g in glances], axis=0).astype("f4")
         self.log, self.least, self.most = log, -maps.grow(-log, _SLACK), maps.grow(log, _SLACK)
-        self.odds = maps.grow(np.median([glance.flat[1] for glance in glances], axis=0).astype("f4"), 0.1)
+        self.odds = maps.grow(np.median([glance.flat_odds for glance in glances], axis=0).astype("f4"), 0.1)
         self.glasses = float(np.median([_pair_of_glasses(glance.odds) for glance in glances]))
 
 
@@ -68,10 +76,11 @@ def _pair_of_glasses(odds: np.ndarray) -> float:
 
 def _intruder(glance: Glance, usual: Usual) -> np.ndarray | None:
     """On the surface map: each departure from the usual face in which the network sees something new."""
-    parts, (log, odds) = regions(_MAP), glance.flat
-    new = maps.ramp(odds - usual.odds, 0.12, 0.35) * (parts.inward > 0.03)
-    if new.sum() < 8:
+    parts, odds = regions(_MAP), glance.flat_odds
+    new = maps.ramp(odds - usual.odds, 0.12, 0.35) * (parts.inward > 0.08)
+    if new.sum() < _LEAST_EVIDENCE:
         return None
+    log = glance.flat_log
     change = log - usual.log
     off = np.abs(change - np.median(change[parts.cheeks > 0.5], axis=0)).sum(axis=2)
     log = log - maps.local_mean(change, parts.skin * (1 - odds) / (1 + (off / 0.3) ** 4), 0.35)
@@ -82,7 +91,7 @@ def _intruder(glance: Glance, usual: Usual) -> np.ndarray | None:
     strange *= maps.ramp(parts.from_eyes, 0.02, 0.08) * maps.ramp(parts.from_mouth, 0.02, 0.08) * (parts.inward > 0)
     strange = np.maximum(maps.ramp(strange, K("st0", 0.5), K("st1", 1.0)), new * (strange > 0.25))
     _, pieces = cv2.connectedComponents((maps.grow(strange, 0.04) > 0.4).astype(np.uint8))
-    evidence = maps.ramp(np.bincount(pieces.ravel(), (new * strange).ravel()), 6, 20)
+    evidence = maps.ramp(np.bincount(pieces.ravel(), (new * strange).ravel()), _LEAST_EVIDENCE, 2 * _LEAST_EVIDENCE)
     closed = -maps.grow(-maps.grow(strange * evidence[pieces], 0.2), 0.2)
     return maps.grow(closed, 0.03)
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from facedouble.box import Box
 from facedouble.media import Frame, frame_from_array
-from facedouble.surface import atlas, landmarks, maps
+from facedouble.surface import atlas, landmarks
 from facedouble.tracking.cover import SIDE, CoverNetwork
 from facedouble.tracking.cover_matte import Glance, Usual, cover_matte
 from facedouble.tracking.mesh_network import SIZE, window_around
 from facedouble.tracking.window import transform
 
-MARGIN = 0.4  # eye distances around the surface: room for a new jaw, and for the background to give way to it
+MARGIN = 0.33  # eye distances around the surface: room for a new jaw, and for the background to give way to it
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,12 @@ def same_face(one: Window, other: Window) -> bool:
     return larger < 2.5 * smaller and math.hypot(one.x - other.x, one.y - other.y) < 0.22 * larger
 
 
+def coincide(one: Window, other: Window) -> bool:
+    """Stricter than `same_face`: two faces that overlap a good deal don't yet coincide."""
+    smaller, larger = sorted((one.side, other.side))
+    return larger < 1.6 * smaller and math.hypot(one.x - other.x, one.y - other.y) < 0.15 * larger
+
+
 def tiles(width: float, height: float) -> list[Window]:
     """Where to look in a frame of this shown size. The first is the whole of it, upright."""
     x, y, side = (width - 1) / 2, (height - 1) / 2, max(width, height)

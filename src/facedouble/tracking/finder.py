@@ -9,7 +9,7 @@ import numpy as np
 from facedouble.media import Frame
 from facedouble.surface.atlas import atlas
 from facedouble.tracking.cover import COVERED, CoverNetwork
-from facedouble.tracking.detector import Detector, same_face, tiles
+from facedouble.tracking.detector import Detector, coincide, same_face, tiles
 from facedouble.tracking.mesh_network import SIZE, MeshNetwork, Sighting, window_around
 from facedouble.tracking.window import Window, transform
 
@@ -47,21 +47,23 @@ class Finder:
         x, y = (mesh * (len(odds) / SIZE)).astype(int).clip(0, len(odds) - 1).T
         return cv2.dilate(odds, np.ones((7, 7)))[y, x] > 0.4
 
-    def newcomers(self, frame: Frame, where: Iterable[Window], known: Iterable[Window] = ()) -> Iterator[Sighting]:
-        """The faces in these tiles, less those that are already `known`."""
+    def newcomers(
+        self, frame: Frame, where: Iterable[Window], known: Iterable[tuple[Window, bool]] = ()
+    ) -> Iterator[Sighting]:
+        """The faces in these tiles, less those that are `known`: a window each, and whether it is credible."""
         taken = list(known)
         for tile in where:
             for window, odds in self._detector(frame, tile):
-                if (tile.roll and odds < _SURE_DETECTION) or any(_claims(other, window) for other in taken):
+                if (tile.roll and odds < _SURE_DETECTION) or any(_claims(*other, window) for other in taken):
                     continue
                 sighting = self.settle(frame, window, tries=4)
                 settled = window_around(sighting.mesh)
                 if (
                     sighting.presence > _SURE_PRESENCE
                     and same_face(settled, window)
-                    and not any(_claims(other, settled) for other in taken)
+                    and not any(_claims(*other, settled) for other in taken)
                 ):
-                    taken.append(settled)
+                    taken.append((settled, is_credible(sighting, self.mirror_error(sighting))))
                     yield sighting
 
     def everyone(self, frame: Frame) -> list[Sighting]:
@@ -77,8 +79,10 @@ def is_credible(sighting: Sighting, mirror_error: float) -> bool:
     return mirror_error < (3.5 if sighting.presence > 21 else 2.1)
 
 
-def _claims(face: Window, candidate: Window) -> bool:
+def _claims(face: Window, credible: bool, candidate: Window) -> bool:
     """Whether the candidate is this face, or a part of it mistaken for a smaller one."""
+    if not credible:
+        return coincide(face, candidate)
     inside = math.hypot(face.x - candidate.x, face.y - candidate.y) < 0.25 * face.side
     return same_face(face, candidate) or (inside and candidate.side < face.side)
 

@@ -80,8 +80,8 @@ class Follower:
 
     def _examine(self, sighting: Sighting) -> float:
         """Under 1 while something covers enough of the face to push its mesh about. Looks closer only on suspicion."""
-        troubled = sighting.presence < 0.9 * self._presence or self.familiarity < 0.9
-        self._presence = max(sighting.presence, self._presence - 0.05)
+        troubled = sighting.presence < 0.85 * self._presence or self.familiarity < 0.85
+        self._presence = max(sighting.presence, self._presence - 0.15)
         if troubled or covered_share(self._covered) > _LITTLE_COVER:
             self._covered = self._finder.covered(sighting)
         share = covered_share(self._covered)

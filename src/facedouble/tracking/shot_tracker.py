@@ -1,24 +1,23 @@
 """Follows every face through one shot."""
 
 import itertools
-import math
 from collections import deque
 
 from facedouble.errors import InputError
 from facedouble.media import Frame
-from facedouble.tracking.detector import same_face, tiles
+from facedouble.tracking.detector import coincide, same_face
 from facedouble.tracking.finder import Finder
 from facedouble.tracking.follower import Follower, Run
 from facedouble.tracking.mesh_network import Sighting
 from facedouble.tracking.recogniser import Recogniser, embed
+from facedouble.tracking.sweep import Sweep
 from facedouble.tracking.window import Window
 
 MOST_FACES = 200  # in one frame
 
 # Every tile is searched once while a frame is held, so a new face can always be followed back to where it came in.
-_HELD_PIXELS = 70e6
-_HELD_FRAMES = (8, 32)
-_WHOLE_FRAME_EVERY = 4
+_HELD_PIXELS = 100e6
+_HELD_FRAMES = (8, 48)
 _SEARCH_AFTER_LOSS = 30  # frames
 _EMBED_AT = {6, 15, 30, 60, 120, 240, 480}  # lengths of a run at which the recogniser has a look
 
@@ -26,20 +25,18 @@ _EMBED_AT = {6, 15, 30, 60, 120, 240, 480}  # lengths of a run at which the reco
 class ShotTracker:
     def __init__(self, finder: Finder, recogniser: Recogniser | None, first: Frame) -> None:
         self._finder, self._recogniser = finder, recogniser
-        self._tiles = tiles(first.width * first.pixel_aspect, first.height)
         held = min(max(int(_HELD_PIXELS / (first.width * first.height)), _HELD_FRAMES[0]), _HELD_FRAMES[1])
         self._held: deque[Frame] = deque(maxlen=held + 1)
-        self._period = held
+        self._sweep = Sweep(first, held)
         self._following: list[Follower] = []
         self._ended: list[Run] = []
 
     def add(self, frame: Frame) -> None:
-        where = self._tiles_due(frame.number) if self._held else self._tiles
         self._held.append(frame)
         lost = [follower for follower in self._following if not follower.step(frame)]
         self._end(lost)
         self._end(self._strays())
-        self._search(frame, where)
+        self._search(frame, self._tiles_due(frame) if len(self._held) > 1 else self._sweep.tiles)
         if self._recogniser:
             for follower in self._following:
                 if len(follower.run.glimpses) in _EMBED_AT:
@@ -47,17 +44,18 @@ class ShotTracker:
 
     def finish(self) -> list[Run]:
         if len(self._held) > 1:
-            self._search(self._held[-1], self._tiles)
+            self._search(self._held[-1], self._sweep.changed(self._held[-1], self._windows()))
         return self._ended + [follower.run for follower in self._following]
 
-    def _tiles_due(self, number: int) -> list[Window]:
-        due = self._tiles[1 + number % self._period :: self._period]
-        if number % _WHOLE_FRAME_EVERY == 0:
-            due.append(self._tiles[0])
+    def _windows(self) -> list[Window]:
+        return [follower.window for follower in self._following]
+
+    def _tiles_due(self, frame: Frame) -> list[Window]:
+        number, due = frame.number, self._sweep.due(frame, self._windows())
         if number % 2:
             for run in self._recently_ended(number - _SEARCH_AFTER_LOSS):
                 window = run.window_at(run.last)
-                if not any(same_face(window, follower.window) for follower in self._following):
+                if run.credible and not any(same_face(window, other) for other in self._windows()):
                     due.append(Window(window.x, window.y, window.side * 2.5, window.roll))
         return due
 
@@ -73,13 +71,14 @@ class ShotTracker:
         strays = []
         for pair in itertools.combinations(self._following, 2):
             stray = min(pair, key=lambda follower: follower.familiarity)
-            if _coincide(pair[0].window, pair[1].window) and stray not in strays:
+            if coincide(pair[0].window, pair[1].window) and stray not in strays:
                 stray.undo()
                 strays.append(stray)
         return strays
 
     def _search(self, frame: Frame, where: list[Window]) -> None:
-        for sighting in self._finder.newcomers(frame, where, [follower.window for follower in self._following]):
+        known = [(follower.window, follower.run.credible) for follower in self._following]
+        for sighting in self._finder.newcomers(frame, where, known):
             follower = Follower(self._finder, frame, sighting)
             follower.prepend(self._follow_back(sighting))
             if self._recogniser:
@@ -96,11 +95,7 @@ class ShotTracker:
             if not follower.step(frame):
                 break
             present = (run for run in others if run.first <= frame.number <= run.last)
-            if any(_coincide(run.window_at(frame.number), follower.window) for run in present):
+            if any(coincide(run.window_at(frame.number), follower.window) for run in present):
                 follower.undo()
                 break
         return follower.run
-
-
-def _coincide(one: Window, other: Window) -> bool:
-    return same_face(one, other) and math.hypot(one.x - other.x, one.y - other.y) < 0.15 * max(one.side, other.side)

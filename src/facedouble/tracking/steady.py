@@ -33,8 +33,7 @@ def steady(meshes: np.ndarray, steps: list[Step], trust: np.ndarray) -> np.ndarr
     """`steps[i]` carries frame i onto frame i + 1."""
     if len(meshes) < 2:
         return meshes
-    # A face that is never whole is as good as it gets, and trouble begins a little before it is noticed.
-    trust = np.minimum(trust / np.percentile(trust[trust > 0], 80), 1)
+    # Trouble begins a little before it is noticed.
     trust = np.minimum(trust, np.maximum(cv2.erode(trust, np.ones((5, 1))).ravel(), 0.4 * trust))
     motions = np.array([step.motion for step in steps], np.float32)
     meshes = _mend(meshes, motions, trust)

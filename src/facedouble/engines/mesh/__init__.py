@@ -13,7 +13,9 @@ from facedouble.keyframing.choice import unrest
 from facedouble.tracking.crop import MARGIN, Crop
 from facedouble.tracking.unwrap import size_for
 
-_KEYFRAMES_STUDIED = 8
+_LEAST_HORIZON = 125  # frames
+_CALM_ENOUGH = 25  # frames
+_KEYFRAMES_STUDIED = 6
 _CALM_FRAMES_STUDIED = 8  # besides the keyframes, to average grain and passing shadows away
 
 
@@ -30,9 +32,13 @@ class MeshTake:
     def __init__(self, role: Role) -> None:
         self._role, track = role, role.track
         self._unrest = unrest(track)
-        stretches = np.array_split(np.arange(len(track)), min(2 * _CALM_FRAMES_STUDIED, len(track)))
+        # Every frame up to the last one studied is decoded once more, so it stops as soon as it has seen enough.
+        calm = np.flatnonzero(self._unrest <= np.percentile(self._unrest, 25) + 1)
+        horizon = min(len(track), max(_LEAST_HORIZON, int(calm[:_CALM_ENOUGH][-1]) + 1))
+        stretches = np.array_split(np.arange(horizon), min(2 * _CALM_FRAMES_STUDIED, horizon))
         calmest = [track.first + int(stretch[self._unrest[stretch].argmin()]) for stretch in stretches]
-        chosen = sorted(role.keyframes, key=self._share)[-_KEYFRAMES_STUDIED:]
+        early = [number for number in role.keyframes if number < track.first + horizon]
+        chosen = sorted(early, key=self._share)[-_KEYFRAMES_STUDIED:]
         self.wanted = sorted({*chosen, *sorted(calmest, key=self._share)[-_CALM_FRAMES_STUDIED:]})
         self._study = ActorStudy(size_for(float(np.percentile(track.pose.scale, 90))))
 

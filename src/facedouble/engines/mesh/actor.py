@@ -12,10 +12,10 @@ from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
 from facedouble.surface.regions import regions
 from facedouble.tracking.crop import Crop
-from facedouble.tracking.unwrap import unwrap
+from facedouble.tracking.unwrap import Flat, unwrap
 
 FINE = 0.012  # eye distances: the scale of pores, stubble, lashes and grain
-_COARSE = 96  # texels, for what is smooth
+COARSE = 96  # texels, for what is smooth
 _USUAL_SPREAD = 0.08  # of log brightness at one spot of bare skin, from frame to frame
 
 
@@ -28,6 +28,7 @@ class Actor:
     smile: float  # the `grin` that is left in the texture
     lids: np.ndarray  # how far each eye is open in the texture
     iris: np.ndarray
+    samples: list[Flat]  # the frames behind it, on a map COARSE wide
 
     @property
     def grain(self) -> float:
@@ -46,7 +47,7 @@ class ActorStudy:
     def __init__(self, size: int) -> None:
         self._size = size
         self._details: list[np.ndarray] = []
-        self._sights: list[np.ndarray] = []
+        self._samples: list[Flat] = []
         self._tones: list[np.ndarray] = []
         self._shapes: list[np.ndarray] = []
         self._shares: list[float] = []
@@ -57,15 +58,19 @@ class ActorStudy:
         # Light differs from frame to frame; with it out, the edge of a hand leaves no step in the average.
         tone = maps.local_mean(flat.log, flat.seen * skin, 0.2)
         self._details.append((flat.log - tone).astype(np.float16))
-        self._sights.append(maps.resize(flat.seen, _COARSE))
-        self._tones.append(maps.resize(tone, _COARSE))
+        self._samples.append(unwrap(crop, COARSE))
+        self._tones.append(maps.resize(tone, COARSE))
         self._shapes.append(Pose.fit(crop.mesh, atlas().shape).to_head(crop.mesh))
         self._shares.append(share * float(maps.mean(flat.bare, skin) + 1e-3) ** 8 + 1e-20)
         self._irises += iris_colours(crop)
 
+    @property
+    def _sights(self) -> np.ndarray:
+        return np.stack([sample.seen for sample in self._samples])
+
     def _weights(self) -> np.ndarray:
         """Per frame and spot. What few frames agree on is something passing, or a passing expression."""
-        details = np.stack([maps.resize(detail.astype(np.float32) @ maps.LUMA, _COARSE) for detail in self._details])
+        details = np.stack([maps.resize(detail.astype(np.float32) @ maps.LUMA, COARSE) for detail in self._details])
         odd = np.stack([maps.blur(np.square(detail), 0.04) for detail in details - np.median(details, axis=0)])
         shares = np.array(self._shares)[:, None, None] / max(self._shares)
         return ((shares + 0.01) * (np.square(self._sights) + 1e-4) / (1 + odd / _USUAL_SPREAD**2) ** 2).astype("f4")
@@ -90,5 +95,6 @@ class ActorStudy:
             shape=at_rest(shape),
             smile=float(grin(shape)),
             lids=Expression.of(shape).lids,
+            samples=self._samples,
             iris=typical(self._irises),
         )

@@ -39,4 +39,5 @@ def recolour(rgb: np.ndarray, points: np.ndarray, sources: np.ndarray, old: np.n
             # its dark pupil and rim, and glints keep their colour.
             share = ring if gain @ maps.LUMA > 1 else inside * maps.ramp(out, 1.3, 1.0)
             share = share * maps.ramp(grey / (grey * ring).sum() * ring.sum(), 1.7, 1.1)
+            share *= maps.ramp(grey, 0.75, 0.45) if gain @ maps.LUMA > 1 else 1  # the circle may lie on the white
             pixels += (pixels + BLACK) * (gain - 1) * share[..., None]

@@ -3,31 +3,36 @@
 import cv2
 import numpy as np
 
+from facedouble.engines.mesh.actor import COARSE, Actor
 from facedouble.surface import maps
 from facedouble.surface.regions import regions
 from facedouble.tracking.unwrap import Flat
 
 _BLURS = np.array([0, 0.012, 0.02, 0.03, 0.045, 0.07, 0.1, 0.15])  # eye distances
-_SLACK = 2.0  # a frame may lose this much of its edges' energy to expression and pose before it counts as blurred
+_SLACK = 2.2  # a frame may lose this much of its edges' energy to expression and pose before it counts as blurred
 
 
 class FocusMeter:
     """Compares the strength of a frame's edges, across and down, with the steady face's under known blurs."""
 
-    def __init__(self, steady: np.ndarray, known: np.ndarray) -> None:
-        parts, grey = regions(len(steady)), steady @ maps.LUMA
-        self._weight = known * maps.ramp(parts.inward, 0.2, 0.35) * maps.ramp(parts.from_mouth, 0.1, 0.2)
-        self._weight *= maps.ramp(parts.from_eyes, 0.03, 0.08)
+    def __init__(self, actor: Actor) -> None:
+        parts, grey = regions(COARSE), maps.resize(actor.texture, COARSE) @ maps.LUMA
+        self._weight = maps.ramp(parts.inward, 0.2, 0.35) * maps.ramp(parts.from_mouth, 0.1, 0.2)
+        self._weight *= maps.ramp(parts.from_eyes, 0.03, 0.08) * (1 - maps.grow(1 - maps.resize(actor.known, COARSE), 0.04))
         self._tables = np.stack([_edges(maps.blur(grey, sigma) if sigma else grey) for sigma in _BLURS], axis=1)
+        self._usual = np.minimum(np.median([self._sharpness(sample)[:, 0] for sample in actor.samples], axis=0), 1)
 
     def __call__(self, flat: Flat) -> np.ndarray:
         """The blur's sigma across and down, in eye distances."""
+        sharpness = self._sharpness(flat) * _SLACK / self._usual[:, None]
+        return np.array([np.interp(0, np.log(row), _BLURS) for row in sharpness])
+
+    def _sharpness(self, flat: Flat) -> np.ndarray:
+        """The frame's edges as a multiple of the steady face's: across and down × each blur."""
         weight = self._weight * maps.ramp(flat.seen * flat.facing, 0.3, 0.6)
-        if weight.sum() < 0.1 * self._weight.sum():
-            return np.zeros(2)
-        expected = np.tensordot(self._tables, weight, axes=2)
-        found = np.tensordot(_edges(flat.log @ maps.LUMA), weight, axes=2) * _SLACK
-        return np.array([np.interp(-found[axis], -expected[axis], _BLURS) for axis in range(2)])
+        floor = 1e-6 * weight.sum() + 1e-3  # with too little face to judge by, it counts as sharp
+        found = np.tensordot(_edges(flat.log @ maps.LUMA), weight, axes=2)
+        return (found[:, None] + floor) / (np.tensordot(self._tables, weight, axes=2) + floor)
 
 
 def _edges(grey: np.ndarray) -> np.ndarray:

@@ -5,6 +5,8 @@ import numpy as np
 
 from facedouble.tracking.unwrap import BLACK
 
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)  # Python's own would widen the arithmetic
+
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def splat_edges(points: np.ndarray, shifts: np.ndarray, edges: np.ndarray, reach: float, field: np.ndarray) -> None:
@@ -32,25 +34,61 @@ def splat_edges(points: np.ndarray, shifts: np.ndarray, edges: np.ndarray, reach
                 field[row, column, axis] /= weights[row, column]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def repaint(plate: np.ndarray, new: np.ndarray, old: np.ndarray, light: np.ndarray, grain: float) -> np.ndarray:
+@numba.njit(inline="always")
+def _spot(u: float, v: float, layer: np.ndarray) -> tuple[np.uint64, np.uint64, np.uint64, float, float]:
+    """Where a place lies in the flattened map: its texel, the steps right and down, and the shares of those."""
+    size, last = np.float32(len(layer)), np.float32(len(layer) - 1.001)
+    x, y = min(max(u * size - _HALF, _ZERO), last), min(max(v * size - _HALF, _ZERO), last)
+    right, down = np.uint64(layer.shape[2]), np.uint64(layer.shape[2] * len(layer))  # unsigned indices are unchecked
+    return np.uint64(np.int32(y)) * down + np.uint64(np.int32(x)) * right, right, down, x - np.floor(x), y - np.floor(y)
+
+
+@numba.njit(inline="always")
+def _bilinear(flat: np.ndarray, spot: tuple[np.uint64, np.uint64, np.uint64, float, float], channel: int) -> float:
+    start, right, down, across, below = spot
+    at = start + np.uint64(channel)
+    top = flat[at] + across * (flat[at + right] - flat[at])
+    bottom = flat[at + down] + across * (flat[at + down + right] - flat[at + down])
+    return top + below * (bottom - top)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def repaint(plate: np.ndarray, places: np.ndarray, skins: np.ndarray, light: np.ndarray, grain: float) -> np.ndarray:
     """The new skin under this frame's light, with what the plate does that the actor's steady face does not.
 
-    All are h × w × 4: colour, then how bare the skin is, `Skin.follow`, the steady matte and this frame's matte.
+    `plate` (h × w × 4) is the warped colour and cover. The others are surface maps: `skins` holds the new colour,
+    `Look.follow`, the actor's colour and the steady matte, and `light` a gain of colour and this frame's matte.
     """
     height, width = plate.shape[:2]
     out = np.empty((height, width, 3), np.float32)
-    black, noise = np.float32(BLACK), np.float32(grain)
+    black, noise, skin, gains = np.float32(BLACK), np.float32(grain), skins.ravel(), light.ravel()
     for y in range(height):
         for x in range(width):
-            matte = old[y, x, 3] * light[y, x, 3]
-            bare, follow = min(max(plate[y, x, 3], np.float32(0)), np.float32(1)), new[y, x, 3]
             for c in range(3):
-                value = plate[y, x, c]
-                if matte > 0:
-                    change = (max(value, np.float32(0)) + black) / (old[y, x, c] * light[y, x, c] + np.float32(1e-6))
-                    change -= np.float32(1)
-                    change = bare * (follow * change + (np.float32(1) - follow) * min(max(change, -noise), noise))
-                    value += matte * (new[y, x, c] * light[y, x, c] * (np.float32(1) + change) - black - value)
-                out[y, x, c] = value
+                out[y, x, c] = plate[y, x, c]
+            if places[y, x, 0] < 0:
+                continue
+            fine, coarse = _spot(places[y, x, 0], places[y, x, 1], skins), _spot(places[y, x, 0], places[y, x, 1], light)
+            matte, follow = _bilinear(skin, fine, 7) * _bilinear(gains, coarse, 3), _bilinear(skin, fine, 3)
+            bare = _ONE - min(max(plate[y, x, 3], _ZERO), _ONE)
+            for c in range(3):
+                value, gain = plate[y, x, c], _bilinear(gains, coarse, c)
+                change = (max(value, _ZERO) + black) / (_bilinear(skin, fine, 4 + c) * gain) - _ONE
+                change = bare * (follow * change + (_ONE - follow) * min(max(change, -noise), noise))
+                out[y, x, c] = value + matte * (_bilinear(skin, fine, c) * gain * (_ONE + change) - black - value)
     return out
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def unpack(layers: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From each pixel's shift and place (h × w × 4) to its source, its place, and 1 if it is on the face or moves."""
+    height, width = layers.shape[:2]
+    sources, places = np.empty((height, width, 2), np.float32), np.empty((height, width, 2), np.float32)
+    moved = np.empty((height, width), np.float32)
+    for y in range(height):
+        for x in range(width):
+            across, down = layers[y, x, 0], layers[y, x, 1]
+            sources[y, x, 0], sources[y, x, 1] = np.float32(x) + across, np.float32(y) + down
+            places[y, x, 0], places[y, x, 1] = layers[y, x, 2], layers[y, x, 3]
+            moved[y, x] = (layers[y, x, 2] >= 0) | (abs(across) + abs(down) > least)
+    return sources, places, moved

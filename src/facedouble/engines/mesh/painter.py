@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from facedouble.engines.interface import Patch
-from facedouble.engines.mesh.actor import Actor
+from facedouble.engines.mesh.actor import COARSE, Actor
 from facedouble.engines.mesh.eyes import recolour
 from facedouble.engines.mesh.focus import FocusMeter
 from facedouble.engines.mesh.kernels import repaint
@@ -18,47 +18,42 @@ from facedouble.tracking.crop import Crop
 from facedouble.tracking.unwrap import BLACK, Flat, unwrap
 from facedouble.tune import K
 
-_LIGHT_MAP = 96  # texels; light is smooth, and is measured on every frame
-
 
 class Painter:
     def __init__(self, actor: Actor) -> None:
-        parts, small = regions(len(actor.texture)), regions(_LIGHT_MAP)
+        parts, small = regions(len(actor.texture)), regions(COARSE)
         matte = maps.ramp(parts.inward, 0.01, K("edge", 0.1)) * maps.ramp(parts.from_mouth, 0.005, K("mouth", 0.035))
-        self._old = _Layer(cv2.merge([np.exp(actor.texture), matte]))
-        self._new, self._skin = self._old, actor.texture
+        self._old = cv2.merge([np.exp(actor.texture), matte])
+        self._skins, self._skin = _Layer(self._old), actor.texture
         self._lids, self._grain = actor.lids, K("grain", 1.2) * actor.grain
-        self._small_old = maps.resize(actor.texture, _LIGHT_MAP)
-        self._focus = FocusMeter(self._small_old, maps.resize(actor.known, _LIGHT_MAP))
-        self._plain = small.surface * (0.1 + maps.resize(plainness(actor) * actor.known, _LIGHT_MAP))
-        x, y = atlas.coordinates(_LIGHT_MAP)
+        self._small_old = maps.resize(actor.texture, COARSE)
+        self._focus = FocusMeter(actor)
+        self._plain = small.surface * (0.1 + maps.resize(plainness(actor) * actor.known, COARSE))
+        x, y = atlas.coordinates(COARSE)
         lids = maps.ramp(small.from_eyes, 0.17, 0.07) * maps.ramp(y, 0.08, 0.0) + maps.ramp(small.from_eyes, 0.08, 0.03)
-        self._stretching = np.dstack([lids * (x < 0), lids * (x > 0), blob(_LIGHT_MAP, 0.47, 1.01, 0.13, 0.1)]).clip(0, 1)
+        self._stretching = np.dstack([lids * (x < 0), lids * (x > 0), blob(COARSE, 0.47, 1.01, 0.13, 0.1)]).clip(0, 1)
 
     def paint(self, crop: Crop, look: Look) -> Patch:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)
         reshaped = look.reshaping.apply(crop.mesh, pose)
         sources, places, moved = warp(crop, reshaped)
-        plate = cv2.remap(
-            cv2.merge([crop.rgb, 1 - crop.cover]), sources, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE
-        )
+        plate = cv2.merge([crop.rgb, crop.cover])
+        plate = cv2.remap(plate, sources, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
         if look.skin is not self._skin:
-            self._new, self._skin = _Layer(cv2.merge([np.exp(look.skin), look.follow])), look.skin
-        flat = unwrap(crop, _LIGHT_MAP)
+            self._skins, self._skin = _Layer(np.dstack([np.exp(look.skin), look.follow, self._old])), look.skin
+        flat = unwrap(crop, COARSE)
         texels = len(look.skin) / atlas.SPAN
         # A face with fewer pixels than the map has texels would shimmer without some blur of its own.
         blur = np.maximum(
             self._focus(flat) * texels * K("foc", 1), 0.45 * np.sqrt(max((texels / pose.scale) ** 2 - 1.5, 0))
         )
-        light = _at(places, self._light(flat, Expression.of(pose.to_head(crop.mesh))))
-        rgb = repaint(
-            plate, _at(places, self._new.blurred(blur)), _at(places, self._old.blurred(blur)), light, self._grain
-        )
+        light = self._light(flat, Expression.of(pose.to_head(crop.mesh)))
+        rgb = repaint(plate, places, self._skins.blurred(blur), light, self._grain)
         recolour(rgb, crop.pixels(reshaped), sources, crop.pixels(crop.mesh), look.iris_gain ** K("iris", 1))
         if look.paint is not None:
             rgb += (rgb + BLACK) * _at(places, _Layer(np.expm1(look.paint)).blurred(blur))
-        return Patch(rgb, moved.astype(np.float32), places)
+        return Patch(rgb, moved, places)
 
     def _light(self, flat: Flat, expression: Expression) -> np.ndarray:
         """This frame's light against the steady face's, and where the new skin may show: 4 channels."""

@@ -2,22 +2,23 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from facedouble.engines.mesh.actor import Actor
+from facedouble.engines.mesh.actor import COARSE, FINE, Actor
+from facedouble.engines.mesh.beard import beard_shade
 from facedouble.engines.mesh.shape import Reshaping
 from facedouble.identity.face import Face
 from facedouble.identity.prior import prior
 from facedouble.surface import atlas, maps
-from facedouble.surface.regions import Regions, regions
+from facedouble.surface.regions import Regions, blob, regions
 from facedouble.tracking.unwrap import BLACK
 from facedouble.tune import K
 
 _BANDS = (0.007, 0.015, 0.03, 0.06, 0.12, 0.3)  # eye distances: the borders between bands of detail
 _HUE_REACH = 0.08
-_LIGHT_MAP = 96
 
 
 def skin_for(actor: Actor, face: Face, reshaping: Reshaping, hiding: bool) -> np.ndarray:
@@ -26,14 +27,18 @@ def skin_for(actor: Actor, face: Face, reshaping: Reshaping, hiding: bool) -> np
     parts, usual = regions(size), maps.resize(prior().texture, size)
     own = maps.resize(face.texture, size) + (maps.resize(prior().smile_texture, size) * actor.smile)[..., None]
     own = usual + K("car", 1) * (own - usual)
+    own_grey = own @ maps.LUMA
+    # From here on the actor is clean-shaven, but for the edge, which has to meet the beard under the jaw.
+    shaved = K("shave", 0.9) * beard_shade(actor.texture, actor.roughness) * maps.ramp(parts.inward, -0.05, 0.2)[..., None]
+    grown = K("grow", 0.5) * beard_shade(own, np.abs(own_grey - maps.blur(own_grey, FINE))) @ maps.LUMA
+    actor = replace(actor, texture=actor.texture - shaved)
     old_grey = actor.texture @ maps.LUMA
-    grey = _brightness(own @ maps.LUMA, old_grey, actor)
-    new = grey[..., None] + _hues(
-        maps.hues(own if face.coloured else usual), maps.hues(actor.texture), grey, old_grey, actor
-    )
+    grey = _brightness(own_grey, old_grey, actor)
+    own_hues = maps.hues(own if face.coloured else usual)
+    new = grey[..., None] + _hues(own_hues, maps.hues(actor.texture), grey, old_grey, actor)
     if not hiding:
         new = _with_make_up(new, actor, usual, parts)
-    return _under_white(_relit(new, actor, reshaping), actor.texture)
+    return _under_white(_relit(new, replace(actor, texture=actor.texture + grown[..., None]), reshaping), actor.texture)
 
 
 def _under_white(new: np.ndarray, old: np.ndarray) -> np.ndarray:
@@ -98,14 +103,14 @@ def _hues(own: np.ndarray, old: np.ndarray, grey: np.ndarray, old_grey: np.ndarr
 def _relit(new: np.ndarray, actor: Actor, reshaping: Reshaping) -> np.ndarray:
     """Brings the broadest light and colour back to what the plate has where each spot now lies."""
     size = len(new)
-    parts = regions(_LIGHT_MAP)
+    parts = regions(COARSE)
     moved = atlas.vertices(actor.shape + reshaping.offsets) - atlas.vertices(actor.shape)
     at = atlas.spread(
-        atlas.atlas().texels(_LIGHT_MAP) + K("mv", 1) * moved[:, :2] * (_LIGHT_MAP / atlas.SPAN), _LIGHT_MAP
+        atlas.atlas().texels(COARSE) + K("mv", 1) * moved[:, :2] * (COARSE / atlas.SPAN), COARSE
     )
-    there = cv2.remap(maps.resize(np.exp(actor.texture), _LIGHT_MAP), at[..., 0], at[..., 1], cv2.INTER_LINEAR)
-    small, gain = maps.resize(np.exp(new), _LIGHT_MAP), np.zeros((_LIGHT_MAP, _LIGHT_MAP, 3), np.float32)
-    weight, inner = parts.surface * maps.resize(actor.known, _LIGHT_MAP), maps.ramp(parts.inward, 0.0, 0.3)[..., None]
+    there = cv2.remap(maps.resize(np.exp(actor.texture), COARSE), at[..., 0], at[..., 1], cv2.INTER_LINEAR)
+    small, gain = maps.resize(np.exp(new), COARSE), np.zeros((COARSE, COARSE, 3), np.float32)
+    weight, inner = parts.surface * maps.resize(actor.known, COARSE), maps.ramp(parts.inward, 0.0, 0.3)[..., None]
     wanted = maps.local_mean(there, weight, K("backs", 0.2))
     for _ in range(int(K("it", 1))):
         gain += (
@@ -121,8 +126,9 @@ def _with_make_up(new: np.ndarray, actor: Actor, usual: np.ndarray, parts: Regio
     """Keeps the actor's colour wherever it is one that bare skin and lips don't have."""
     beyond = actor.texture - usual
     beyond -= maps.local_mean(beyond, parts.skin * actor.known, 0.2)
-    strange = np.linalg.norm(maps.blur(beyond - (beyond @ maps.LUMA)[..., None], 0.015), axis=2)
-    painted = maps.ramp(strange, 0.17, 0.3) * parts.surface * (1 - parts.brows) * K("mk", 1)
-    lipstick = maps.ramp(float(maps.mean(strange, parts.lips)), 0.17, 0.3)
-    painted = np.maximum(maps.blur(maps.grow(painted, 0.01), 0.015), lipstick * maps.grow(parts.lips, 0.02))
+    strange = np.linalg.norm(maps.blur(maps.hues(beyond), 0.02), axis=2) * maps.ramp(beyond @ maps.LUMA, -1.4, -0.9)
+    painted = maps.ramp(strange, 0.2, 0.33) * parts.surface * (1 - parts.brows) * (1 - maps.grow(parts.lips, 0.05))
+    painted *= 1 - blob(len(new), 0.12, 0.66, 0.22, 0.1)  # nostrils glow red
+    lipstick = maps.ramp(float(maps.mean(np.linalg.norm(maps.hues(beyond), axis=2), parts.lips)), 0.22, 0.35)
+    painted = maps.blur(np.maximum(maps.grow(painted, 0.01), lipstick * maps.grow(parts.lips, 0.02)), 0.012)
     return new + painted[..., None] * maps.local_mean(actor.texture - new, parts.surface + 1e-3, 0.015)

@@ -5,14 +5,14 @@ import functools
 import cv2
 import numpy as np
 
-from facedouble.engines.mesh.kernels import splat_edges
+from facedouble.engines.mesh.kernels import splat_edges, unpack
 from facedouble.surface import atlas, landmarks
 from facedouble.surface.raster import rasterise
 from facedouble.tracking.crop import Crop
 
 _CELL = 0.06  # eye distances: the grid on which the background gives way
 _REACH = (0.12, 0.27)  # eye distances: how far from the face it does
-_LEAST_SHIFT = 0.02  # pixels
+_LEAST_SHIFT = 0.04  # pixels
 
 
 @functools.cache
@@ -38,8 +38,4 @@ def warp(crop: Crop, reshaped: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
 
     places = (atlas.atlas().texels(1) + 0.5).astype(np.float32)
     rasterise(target, atlas.atlas().triangles, np.hstack([shifts, places]), layers)
-    x, y, u, v = cv2.split(layers)
-    moved = (u >= 0) | (cv2.magnitude(x, y) > _LEAST_SHIFT)
-    x += np.arange(width, dtype=np.float32)
-    y += np.arange(height, dtype=np.float32)[:, None]
-    return cv2.merge([x, y]), cv2.merge([u, v]), moved
+    return unpack(layers, _LEAST_SHIFT)
