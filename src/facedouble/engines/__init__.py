@@ -1,12 +1,16 @@
 """The ways of drawing a new face on a track."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from facedouble.engines.interface import Engine
+from facedouble.diffusion.extra import require_extra
 from facedouble.errors import InputError
 
+if TYPE_CHECKING:  # an engine's networks must import without the tracking libraries
+    from facedouble.engines.interface import Engine
 
-def open_engine(name: str, checkpoint: Path | None = None) -> Engine:
+
+def open_engine(name: str, checkpoint: Path | None = None) -> "Engine":
     if name == "mesh":
         if checkpoint:
             raise InputError(
@@ -15,4 +19,9 @@ def open_engine(name: str, checkpoint: Path | None = None) -> Engine:
         from facedouble.engines.mesh import MeshEngine
 
         return MeshEngine()
-    raise InputError(f"--engine {name!r}: this version has no such engine. Use mesh.")
+    if name == "livingswap":
+        require_extra("The livingswap engine")
+        from facedouble.engines.livingswap.engine import LivingSwapEngine
+
+        return LivingSwapEngine(checkpoint)
+    raise InputError(f"--engine {name!r}: this version has no such engine. Use mesh or livingswap.")

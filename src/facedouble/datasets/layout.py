@@ -1,0 +1,67 @@
+"""A data set on disk: a folder a split, each with a `metadata.jsonl`, which is Hugging Face's video folder layout."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from facedouble.diffusion.records import Format, write_whole
+
+DATA_SET = Format("Face2Face data set", "face2face.json", 1, "`facedouble pairs`")
+TRAIN, VALIDATION = SPLITS = ("train", "validation")
+# Section H reverses the roles: the swapped clip is the input, and the real one is the truth.
+VIDEOS = ("input", "truth", "mask", "pose")
+_METADATA = "metadata.jsonl"
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str  # of its folder
+    split: str
+    clip: str  # its path in the folder of clips
+    face: str  # the clip or the portrait whose face was put in
+    first: int  # its first frame's number in the clip
+    frames: int
+    rate: float  # the clip's frames a second
+
+    def video(self, data: Path, kind: str) -> Path:
+        return data / self.split / self.name / f"{kind}.mp4"
+
+    def row(self) -> dict[str, Any]:
+        return asdict(self) | {f"{kind}_file_name": f"{self.name}/{kind}.mp4" for kind in VIDEOS}
+
+
+@dataclass(frozen=True)
+class Dropped:
+    clip: str
+    reason: str
+
+
+def write_index(data: Path, samples: list[Sample], dropped: list[Dropped]) -> None:
+    for split in SPLITS:
+        if rows := [sample.row() for sample in samples if sample.split == split]:
+            write_whole(data / split / _METADATA, _lines(rows))
+    write_whole(data / "dropped.jsonl", _lines(map(asdict, dropped)))
+
+
+def read_samples(data: Path, split: str) -> list[Sample]:
+    """Checks that their files are there. A split may be empty."""
+    DATA_SET.read(data)
+    index = data / split / _METADATA
+    try:
+        rows = [json.loads(line) for line in index.read_bytes().splitlines()] if index.exists() else []
+        samples = [Sample(**{field: row[field] for field in Sample.__annotations__}) for row in rows]
+    except (ValueError, TypeError, KeyError) as error:
+        raise DATA_SET.damaged(index) from error
+    if absent := missing_videos(data, samples):
+        raise DATA_SET.damaged(absent[0])
+    return samples
+
+
+def missing_videos(data: Path, samples: list[Sample]) -> list[Path]:
+    return [file for sample in samples for kind in VIDEOS if not (file := sample.video(data, kind)).is_file()]
+
+
+def _lines(rows: Iterable[dict[str, Any]]) -> str:
+    return "".join(json.dumps(row) + "\n" for row in rows)

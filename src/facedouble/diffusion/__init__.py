@@ -1,0 +1,1 @@
+"""What the diffusion engines share: hardware checks, backbones, checkpoints and steady square crops."""

@@ -1,0 +1,68 @@
+"""Published diffusion models in the hub's layout: from the folder that FACEDOUBLE_MODELS names, or else fetched."""
+
+import logging
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub as hub
+
+from facedouble.diffusion.hardware import GB
+from facedouble.errors import InputError, ModelError
+
+INDEX = "model_index.json"  # every diffusers pipeline has one at its top
+
+log = logging.getLogger("facedouble")
+
+
+@dataclass(frozen=True)
+class Backbone:
+    source: str  # a repository on the hub, or the absolute path of the user's own folder
+
+    def part(self, name: str) -> Path:
+        """The folder of one component, such as `vae`. Only that component is fetched."""
+        models = os.environ.get("FACEDOUBLE_MODELS")
+        if not (folder := Path(self.source)).is_absolute():
+            if not models:
+                return self._fetch(name)
+            folder = Path(models).expanduser() / folder.name
+        if not (folder / name).is_dir():
+            raise ModelError(f"{folder}: it lacks {name}/. Put the whole of {self.source} there, in diffusers' layout.")
+        return folder / name
+
+    def _fetch(self, name: str) -> Path:
+        wanted: dict[str, Any] = {"allow_patterns": [f"{name}/*.{kind}" for kind in ("json", "safetensors", "model")]}
+        try:
+            files = hub.snapshot_download(self.source, dry_run=True, **wanted)
+            self._check_disk(sum(file.file_size for file in files if file.will_download))
+            return Path(hub.snapshot_download(self.source, **wanted)) / name
+        except InputError:
+            raise
+        except Exception as error:  # the client's errors share no base class
+            if isinstance(cached := hub.try_to_load_from_cache(self.source, f"{name}/config.json"), str):
+                return Path(cached).parent
+            raise ModelError(
+                f"Can't fetch {name}/ of huggingface.co/{self.source} ({type(error).__name__}). Put a copy named "
+                f"{Path(self.source).name} in the folder that FACEDOUBLE_MODELS names."
+            ) from error
+
+    def _check_disk(self, size: int) -> None:
+        cache = Path(hub.constants.HF_HUB_CACHE)
+        free = shutil.disk_usage(next(folder for folder in (cache, *cache.parents) if folder.exists())).free
+        if size > free:
+            raise InputError(
+                f"{cache}: {self.source} needs {size / GB:.0f} GB more, and {free / GB:.0f} GB is free. "
+                "Make room, or point HF_HOME at a larger disk."
+            )
+        if size:
+            log.info("Fetching %.1f GB of %s (first use only)", size / GB, self.source)
+
+
+def load_part(kind: Any, folder: Path, **options: Any) -> Any:
+    """`kind.from_pretrained`, from safetensors only, since the other formats are pickles."""
+    try:
+        return kind.from_pretrained(folder, use_safetensors=True, local_files_only=True, **options)
+    except Exception as error:  # diffusers, transformers and safetensors each raise their own
+        raise ModelError(f"{folder}: can't be loaded ({type(error).__name__}). Fetch or copy it again.") from error

@@ -1,0 +1,62 @@
+"""A checkpoint: a folder of safetensors files and one JSON record, which is replaced last and names the whole ones."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from facedouble.diffusion.records import Format, settle
+from facedouble.errors import InputError
+
+CHECKPOINT = Format("facedouble checkpoint", "checkpoint.json", 1, "`facedouble train`")
+
+Tensors = dict[str, torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    model: str  # the engine that it is for
+    step: int
+    settings: dict[str, Any]  # the model's own: all that its engine must know
+    training: dict[str, Any]  # what must stay the same for a run to resume
+
+    @classmethod
+    def open(cls, folder: Path, model: str) -> Self:
+        try:
+            checkpoint = cls(folder, **CHECKPOINT.read(folder))
+        except TypeError as error:
+            raise CHECKPOINT.damaged(folder / CHECKPOINT.file_name) from error
+        if checkpoint.model != model:
+            raise InputError(f"{folder}: it is a checkpoint of {checkpoint.model}, not of {model}. Name another.")
+        return checkpoint
+
+    def file(self, name: str) -> Path:
+        return self.folder / f"step-{self.step:06d}" / f"{name}.safetensors"
+
+    def read(self, name: str) -> Tensors:
+        try:
+            return load_file(self.file(name))
+        except (OSError, SafetensorError) as error:
+            raise CHECKPOINT.damaged(self.file(name)) from error
+
+    def write(self, **files: Tensors) -> None:
+        """The step before stays whole until this one is."""
+        for name, tensors in files.items():
+            write_tensors(self.file(name), tensors)
+        CHECKPOINT.write(self.folder, {key: value for key, value in vars(self).items() if key != "folder"})
+        for older in set(self.folder.glob("step-*")) - {self.file("").parent}:
+            shutil.rmtree(older)
+
+
+def write_tensors(path: Path, tensors: Tensors) -> None:
+    """Whole or not at all, even where several processes write the same file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, partial)
+    settle(partial, path)

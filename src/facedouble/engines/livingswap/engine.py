@@ -1,0 +1,116 @@
+"""LivingSwap as an engine. The mesh engine is its per-frame editor, and gives it masks and surface places too."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facedouble.diffusion import squares
+from facedouble.engines.interface import Keyframe, Patch, Role
+from facedouble.engines.livingswap.condition import Reference
+from facedouble.engines.livingswap.model import LivingSwap, Weights
+from facedouble.engines.livingswap.presets import NAME
+from facedouble.engines.livingswap.schedule import Anchor, chunks, stretch
+from facedouble.engines.mesh import MeshTake
+from facedouble.media.samples import quantise
+from facedouble.surface import landmarks, maps
+from facedouble.tracking.crop import Crop
+from facedouble.tracking.window import Window
+
+_FEATHER = 0.05  # eye distances; the VAE moves every pixel a little, so a hard edge would show
+
+
+class LivingSwapEngine:
+    name = NAME
+    margin = squares.MARGIN
+
+    def __init__(self, checkpoint: Path | None = None) -> None:
+        self._weights = Weights(checkpoint)
+        self.takes_keyframes = self._weights.settings.keyframes
+
+    @functools.cached_property
+    def _model(self) -> LivingSwap:
+        """Loaded last, so that a bad plate or portrait never costs a download."""
+        return self._weights.load()
+
+    def begin(self, role: Role) -> "LivingSwapTake":
+        return LivingSwapTake(role, self._model)
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """The squares are uint8, at the model's size."""
+
+    crop: Crop
+    window: Window
+    matte: np.ndarray  # the mesh engine's, as are the places
+    places: np.ndarray
+    plate: np.ndarray
+    mask: np.ndarray
+    swapped: np.ndarray  # the supplied keyframe if there is one, or else the mesh engine's frame
+    anchor: Anchor
+
+
+class LivingSwapTake:
+    def __init__(self, role: Role, model: LivingSwap) -> None:
+        self._role, self._model, self._editor = role, model, MeshTake(role)
+        self.wanted = self._editor.wanted
+
+    def study(self, crop: Crop) -> None:
+        self._editor.study(crop)
+
+    def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
+        settings, picture = self._model.settings, self._role.face.picture
+        identity = None if picture is None else cv2.resize(picture, (settings.size,) * 2, interpolation=cv2.INTER_AREA)
+        last_made = None
+        for chunk in chunks(self._frames(crops, keyframes), lambda frame: frame.anchor, settings.frames):
+            identity = chunk[0].swapped if identity is None else identity  # a made-up face has no portrait
+            start = chunk[0].swapped if last_made is None or chunk[0].anchor == Anchor.SUPPLIED else last_made
+            shown, taken = stretch(len(chunk), settings.frames)
+            reference = self._reference([chunk[index] for index in shown], identity, start)
+            made = self._model.complete(reference, seed=chunk[0].crop.number)[taken]
+            yield from itertools.islice(map(_patch, chunk, made), 0 if last_made is None else 1, None)
+            last_made = quantise(made[-1], np.uint8)
+
+    def _frames(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[_Frame]:
+        settings, windows = self._model.settings, squares.steady_windows(self._role.track)
+        (crops, editor_crops), (keyframes, editor_keyframes) = itertools.tee(crops), itertools.tee(keyframes)
+        chosen, keyframe = set(self._role.keyframes), next(keyframes, None)
+        for crop, draft in zip(crops, self._editor.render(editor_crops, editor_keyframes), strict=True):
+            while keyframe and keyframe.plate.number < crop.number:
+                keyframe = next(keyframes, None)
+            window, showing = windows[crop.number], draft.matte * (1 - crop.cover)
+            swapped = maps.mix(crop.rgb, draft.rgb, showing)
+            anchor = Anchor.CHOSEN if crop.number in chosen else Anchor.ANY
+            if keyframe and keyframe.plate.number == crop.number:
+                anchor = Anchor.SUPPLIED
+                # A model that reads colour gets the draft, which has this keyframe's structure in the plate's colours.
+                swapped = swapped if keyframe.grayscale and not settings.grayscale else keyframe.edited.rgb
+            plate, swapped = (squares.cut(rgb, crop, window, settings.size) for rgb in (crop.rgb, swapped))
+            mask = squares.cut_mask(showing, crop, window, settings.size)
+            yield _Frame(crop, window, draft.matte, draft.places, plate, mask, swapped, anchor)
+
+    def _reference(self, frames: list[_Frame], identity: np.ndarray, start: np.ndarray) -> Reference:
+        settings, pose, draft = self._model.settings, None, None
+        if settings.draft_noise:
+            draft = np.stack([frame.swapped for frame in frames])
+        elif settings.inpainting:
+            meshes = (self._role.track.mesh_at(frame.crop.number) for frame in frames)
+            pose = np.stack(
+                [squares.draw_pose(m, f.window, settings.size) for m, f in zip(meshes, frames, strict=True)]
+            )
+        plate, mask = np.stack([frame.plate for frame in frames]), np.stack([frame.mask for frame in frames])
+        return Reference(plate, mask, identity, start, frames[-1].swapped, pose, draft)
+
+
+def _patch(frame: _Frame, made: np.ndarray) -> Patch:
+    crop = frame.crop
+    laid = squares.lay_back(cv2.merge([made, np.ones_like(made[..., 0])]), crop, frame.window)
+    feather = _FEATHER * float(landmarks.eye_distance(crop.mesh))
+    matte = maps.ramp(cv2.GaussianBlur(frame.matte, (0, 0), feather), 0.5, 0.98) * (laid[..., 3] > 0.99)
+    highlights = crop.rgb - crop.rgb.clip(0, 1)  # which the model never saw
+    return Patch(laid[..., :3] + highlights, matte.astype(np.float32), frame.places)

@@ -1,0 +1,72 @@
+"""What a model of given settings will ask of the hardware, worked out without any weights."""
+
+import torch
+from diffusers import WanVACETransformer3DModel
+
+from facedouble.diffusion.hardware import Demand, Machine, Plan, check_host_memory, plan_inference, plan_training
+from facedouble.engines.livingswap.networks import add_adapter, unfilled
+from facedouble.engines.livingswap.presets import TIME_STRIDE, Settings
+from facedouble.training.recipe import Recipe
+
+_PICTURES = 3  # the identity picture and two keyframes
+_STREAMS = 24  # copies of the token stream that are alive in one block, counting those in fp32 twice
+_VAE_MAPS = 96 * 60  # full-size feature maps that Wan's decoder holds: 96 channels of some 60 frames, in all its layers
+_TEXT_ENCODER_BYTES = 680  # times its width squared: UMT5-XXL is 4,096 wide, and 11.4 GB in bf16
+
+
+def plan_to_run(settings: Settings, machine: Machine) -> Plan:
+    transformer = unfilled(settings)
+    plan = plan_inference(demand_of(settings, transformer), machine)
+    if settings.draft_noise:
+        _check_text_encoder(transformer, machine)
+    return plan
+
+
+def plan_to_train(settings: Settings, recipe: Recipe, machine: Machine, shards: int) -> Plan:
+    transformer = unfilled(settings)
+    with torch.device("meta"):
+        add_adapter(transformer, settings.lora)
+    trained = transformer.num_parameters(only_trainable=True)
+    per_block = transformer.proj_out.in_features if recipe.recompute else _block_activations(transformer)
+    kept = recipe.at_once * _blocks(transformer) * _tokens(settings, transformer) * per_block
+    plan = plan_training(demand_of(settings, transformer), machine, trained, kept, shards)
+    _check_text_encoder(transformer, machine)
+    return plan
+
+
+def demand_of(settings: Settings, transformer: WanVACETransformer3DModel) -> Demand:
+    tokens, width, parameters = (
+        _tokens(settings, transformer),
+        transformer.proj_out.in_features,
+        transformer.num_parameters(),
+    )
+    hints = len(transformer.vace_blocks) * width
+    return Demand(
+        name=f"LivingSwap with {parameters / 1e9:.1f} billion parameters",
+        parameters=parameters,
+        activations=tokens * (_block_activations(transformer) + hints),
+        vae_activations=_VAE_MAPS * settings.size**2 if settings.backbone else 0,
+        flops=tokens * (2 * parameters + 4 * _blocks(transformer) * tokens * width),
+    )
+
+
+def _check_text_encoder(transformer: WanVACETransformer3DModel, machine: Machine) -> None:
+    check_host_memory("Wan's text encoder", _TEXT_ENCODER_BYTES * transformer.config.text_dim**2, machine)
+
+
+def _tokens(settings: Settings, transformer: WanVACETransformer3DModel) -> int:
+    config = transformer.config
+    block_pixels = config.vace_in_channels - 2 * config.in_channels  # the mask has a channel for each
+    return (
+        (settings.frames // TIME_STRIDE + 1 + _PICTURES)
+        * settings.size**2
+        // (block_pixels * config.patch_size[1] ** 2)
+    )
+
+
+def _blocks(transformer: WanVACETransformer3DModel) -> int:
+    return len(transformer.blocks) + len(transformer.vace_blocks)
+
+
+def _block_activations(transformer: WanVACETransformer3DModel) -> int:
+    return _STREAMS * transformer.proj_out.in_features + 2 * transformer.config.ffn_dim
