@@ -54,6 +54,17 @@ def scene(size, *heads, backdrop=(70, 90, 110)):
     return frame.clip(0, 255).astype(np.uint8)
 
 
+def turned_away(frame, at, zoom=1.0):
+    """The frame with hair where the face at `at` was."""
+    hair = cv2.resize(astronaut()[25:75, 195:265], None, None, 1.6 * zoom, 2.6 * zoom)
+    height, width = hair.shape[:2]
+    oval = cv2.ellipse(np.zeros((height, width), np.uint8), ((width / 2, height / 2), (width, height), 0), 1, -1)
+    top, left = round(at[1] - height / 2), round(at[0] - width / 2)
+    frame = frame.copy()
+    frame[top : top + height, left : left + width][oval > 0] = hair[oval > 0]
+    return frame
+
+
 def change_at(before, after, at, zoom=1.0):
     """The mean change, in 8-bit levels, over the middle of a face at `at`; one figure a frame."""
     reach = round(30 * zoom)
@@ -66,8 +77,8 @@ class DlibRecogniser:
     """dlib's ResNet behind the product's interface."""
 
     name = "dlib"
-    same_person = 0.91  # its descriptors share a large mean, so all cosines are high
-    margin = 0.01
+    same_person = 0.94  # its descriptors share a large mean, so all cosines are high
+    margin = 0.03
 
     def __init__(self):
         import dlib

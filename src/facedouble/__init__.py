@@ -10,18 +10,26 @@ from facedouble.errors import FacedoubleError, InputError, ModelError, RefusedEr
 
 if TYPE_CHECKING:
     from facedouble.api import demo, faces, hide, keyframes, models, swap, verify
+    from facedouble.datasets.api import pairs
+    from facedouble.metrics.api import bench_build, bench_run, evaluate
+    from facedouble.training.api import train
 
 __all__ = [
     "FacedoubleError",
     "InputError",
     "ModelError",
     "RefusedError",
+    "bench_build",
+    "bench_run",
     "demo",
+    "evaluate",
     "faces",
     "hide",
     "keyframes",
     "models",
+    "pairs",
     "swap",
+    "train",
     "verify",
 ]
 
@@ -32,6 +40,6 @@ _HOMES |= {"pairs": "datasets.api", "train": "training.api"}
 
 def __getattr__(name: str) -> Any:
     """The verbs load on first use, so that `--help` need not wait for NumPy and Numba."""
-    if name in __all__ or name in _HOMES:
+    if name in __all__:
         return getattr(importlib.import_module(f"facedouble.{_HOMES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'facedouble' has no attribute {name!r}")

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facedouble.identity.prior import at_rest, grin
+from facedouble.identity.prior import grin
 from facedouble.media import read_picture
 from facedouble.surface import landmarks, maps
-from facedouble.surface.atlas import atlas
+from facedouble.surface.atlas import atlas, coordinates, mirrored
 from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
 from facedouble.surface.regions import regions
@@ -25,7 +25,6 @@ from facedouble.tracking.unwrap import unwrap
 SIZE = 224
 COMPONENTS = 56
 SHAPE_WEIGHT = 12.0  # makes shape count about as much as texture in the joint components
-FLIP = np.array([-1, 1, 1], np.float32)
 
 
 def read_gallery(folder: Path) -> tuple[np.ndarray, ...]:
@@ -43,7 +42,7 @@ def read_gallery(folder: Path) -> tuple[np.ndarray, ...]:
         woman = path.name.startswith("f")
         rows += [
             (shape, texture, known, woman),
-            (shape[atlas().mirror] * FLIP, texture[:, ::-1], known[:, ::-1], woman),
+            (mirrored(shape), texture[:, ::-1], known[:, ::-1], woman),
         ]
     return tuple(map(np.stack, zip(*rows, strict=True)))
 
@@ -65,11 +64,18 @@ def main(gallery: str, folder: str) -> None:
     )
     smile_texture = regress(causes[:, [0, 1, 3]], textures @ maps.LUMA)[1]
     smile_texture -= maps.local_mean(smile_texture.astype(np.float32), regions(SIZE).skin, 0.2)
+    # Above the cheeks, what goes with a smile in the gallery is age rather than the smile.
+    smile_texture *= maps.ramp(coordinates(SIZE)[1], 0.1, 0.35)
+    skin = regions(SIZE).skin
+    mean += skin[..., None] * (maps.local_mean(maps.hues(mean), skin, 0.1) - maps.hues(mean))  # the folds' own colour
+    # Every open mouth in the gallery is a smile, so all widening is put down to the smile and none to the gape.
+    moves = regress(causes, shapes)[1:3]
+    moves[0, :, 0], moves[1, :, 0] = regress(causes[:, [0, 1, 3]], shapes)[1, :, 0], 0
     np.savez_compressed(
         Path(folder, "prior.npz"),
         texture=(mean - smile_texture[..., None] * causes[:, 1].mean()).astype(np.float16),
         smile_texture=smile_texture.astype(np.float16),
-        moves=regress(causes, shapes)[1:3].astype(np.float32),
+        moves=moves.astype(np.float32),
     )
 
     # Variation is fitted on half faces, with their light taken out.
@@ -77,8 +83,8 @@ def main(gallery: str, folder: str) -> None:
     grey = np.stack([g - maps.local_mean(g, regions(SIZE).skin, 0.15) for g in grey.astype(np.float32)])
     sideways = np.stack([maps.blur(g - g[:, ::-1], 0.03) / 2 for g in grey])
     halves = ((grey - sideways) * regions(SIZE).surface)[:, :, : SIZE // 2]
-    rest = at_rest(shapes)
-    rest = (rest + rest[:, atlas().mirror] * FLIP) / 2
+    rest = shapes - np.tensordot(causes[:, 1:3], moves, axes=1)
+    rest = (rest + mirrored(rest)) / 2
     rows = np.hstack([halves.reshape(len(rest), -1), SHAPE_WEIGHT * rest.reshape(len(rest), -1)])
     _, spread, components = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     components = components[:COMPONENTS] * spread[:COMPONENTS, None] / np.sqrt(len(rows))

@@ -9,14 +9,11 @@ from facedouble.errors import FacedoubleError
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on cores that the encoder needs
-    from facedouble.cli import evaluation, learning
     from facedouble.cli.commands import app
     from facedouble.cli.terminal import LogLines, say
 
-    logging.getLogger("facedouble").addHandler(LogLines())
+    logging.getLogger("facedouble").handlers = [LogLines()]
     logging.getLogger("facedouble").setLevel(logging.INFO)
-    app.add_typer(evaluation.app)
-    app.add_typer(learning.app)
     try:
         app()
     except FacedoubleError as error:

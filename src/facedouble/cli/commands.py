@@ -8,7 +8,23 @@ import typer
 from typer import Argument, Option
 
 import facedouble
-from facedouble.cli import terminal
+from facedouble.cli import evaluation, learning, terminal
+from facedouble.cli.options import (
+    Cast,
+    Colorspace,
+    Consent,
+    Editor,
+    End,
+    Face,
+    Interval,
+    Json,
+    Lossless,
+    Output,
+    Overwrite,
+    Plate,
+    Start,
+    Who,
+)
 
 NOT_LABELLED = 4  # exit code
 
@@ -20,21 +36,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Plate = Annotated[Path, Argument(help="A video, a still, or a sequence: plate.####.exr, plate.%04d.exr or its folder.")]
-Output = Annotated[Path | None, Option("-o", "--output", help="By default, beside the plate.")]
-Face = Annotated[str | None, Option(metavar="PORTRAIT|FOLDER|synthetic[:SEED]", help="The face to put in.")]
-Who = Annotated[str | None, Option(metavar="N[,M]|PICTURE|all", help="Whom to replace, as `faces` numbers them.")]
-Cast = Annotated[list[str] | None, Option(metavar="WHO=FACE", help="A different face for each; repeat it.")]
-Start = Annotated[str | None, Option(metavar="FRAME|TIME", help="First frame to change: 120, 4.5s or 1:02.5.")]
-End = Annotated[str | None, Option(metavar="FRAME|TIME", help="Last frame to change.")]
-Interval = Annotated[int | None, Option(metavar="N", help="A keyframe every N frames, not where the face changes.")]
-Editor = Annotated[Path | None, Option(metavar="ONNX", help="An inswapper-style file that makes the keyframes.")]
-Lossless = Annotated[bool, Option("--lossless", help="Keep every pixel outside the matte bit for bit.")]
-Colorspace = Annotated[str | None, Option(metavar="NAME", help="The plate's OpenColorIO colour space.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing output.")]
-Consent = Annotated[Path | None, Option(metavar="FILE", help="A release form, whose hash goes in the label.")]
-Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
 
 @app.command(epilog="Example: facedouble swap shot.mov --face her.jpg --who 2 -o out.mov")
@@ -158,3 +159,7 @@ def models(
     statuses = facedouble.models(fetch=fetch, output=output)
     listed = [dataclasses.asdict(status) | {"path": status.path and str(status.path)} for status in statuses]
     terminal.show(terminal.model_lines(statuses), {"models": listed}, json)
+
+
+app.add_typer(evaluation.app)
+app.add_typer(learning.app)

@@ -6,9 +6,13 @@ from importlib import resources
 
 import numpy as np
 
+from facedouble.surface import landmarks
 from facedouble.surface.expression import Expression
+from facedouble.surface.maps import ramp
 
 _RESTING_SMILE = 0.012  # mouths at rest have their corners at most this high
+_WIDE_MOUTH = (0.82, 0.94)  # eye distances
+_TEETH = 0.4
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,10 @@ def prior() -> Prior:
 
 def grin(shape: np.ndarray) -> np.ndarray:
     """How far a shape smiles beyond any face at rest."""
-    return np.maximum(Expression.of(shape).smile - _RESTING_SMILE, 0)
+    expression = Expression.of(shape)
+    # Showing the teeth raises the upper lip along with the corners, but so widens the mouth as no talking does.
+    wide = ramp(np.ptp(shape[..., landmarks.MOUTH_CORNERS, 0], axis=-1), *_WIDE_MOUTH)
+    return np.maximum(expression.smile - _RESTING_SMILE, 0) + _TEETH * np.clip(expression.gape, 0, 0.2) * wide
 
 
 def at_rest(shape: np.ndarray) -> np.ndarray:

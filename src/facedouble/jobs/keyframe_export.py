@@ -3,6 +3,8 @@
 import time
 from dataclasses import replace
 
+import numpy as np
+
 from facedouble.engines import open_engine
 from facedouble.errors import InputError
 from facedouble.jobs.casting import Brief, Casting
@@ -44,7 +46,7 @@ def run_keyframes(order: Order, brief: Brief, workshop: Workshop) -> Report:
             for frame, drawn in workshop.counted("Rendering", rendered, len(numbers)):
                 ledger.note(frame, drawn)
                 written.append(delivery.scratch_output / file_name(frame.number))
-                write_picture(written[-1], quantise(frame.read(frame.box), "uint8"))
+                write_picture(written[-1], quantise(frame.read(frame.box), np.uint8))
             delivery.publish(written, engine=engine.name, consent=order.consent)
     stale = [file.name for file in present if file.name not in {new.name for new in written}]
     notes = (

@@ -4,6 +4,7 @@ import contextlib
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -21,6 +22,7 @@ from facedouble.tracking.mesh_network import Sighting
 from facedouble.tracking.recogniser import Recogniser, default_recogniser
 from facedouble.tracking.track import Analysis
 
+T = TypeVar("T")
 Progress = Callable[[str, int, int], None]  # the stage, frames done, frames in all
 
 _BYSTANDER = 0.3  # a face this much smaller than a portrait's subject is in its background
@@ -69,7 +71,7 @@ class Workshop:
             return []
         return ["No recogniser is at hand (see `facedouble models`), so each shot's faces count as separate people."]
 
-    def counted(self, stage: str, frames: Iterable[Frame], total: int) -> Iterator[Frame]:
+    def counted(self, stage: str, frames: Iterable[T], total: int) -> Iterator[T]:
         for done, frame in enumerate(frames, 1):
             yield frame
             if self._progress:

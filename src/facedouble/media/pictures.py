@@ -29,7 +29,9 @@ def read_picture(path: Path | str) -> Frame:
 
 def pictures_in(folder: Path) -> list[Path]:
     """By name, without hidden files and whatever else lies among them."""
-    return sorted(file for file in folder.iterdir() if file.suffix.lower() in READABLE and not file.name.startswith("."))
+    return sorted(
+        file for file in folder.iterdir() if file.suffix.lower() in READABLE and not file.name.startswith(".")
+    )
 
 
 def write_picture(path: Path | str, rgb: np.ndarray) -> None:

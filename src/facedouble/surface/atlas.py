@@ -41,6 +41,11 @@ def atlas() -> Atlas:
         return Atlas(**np.load(file))
 
 
+def mirrored(shape: np.ndarray) -> np.ndarray:
+    """Of shapes in head space, ... × 478 × 3."""
+    return shape[..., atlas().mirror, :] * np.array([-1, 1, 1], np.float32)
+
+
 def vertices(mesh: np.ndarray) -> np.ndarray:
     """The surface's vertices for a tracked mesh: its skin points, then the crown."""
     bridge = mesh[landmarks.NOSE_BRIDGE]
@@ -71,6 +76,11 @@ def spread(values: np.ndarray, size: int, outside: float = 0.0) -> np.ndarray:
     out = np.full((size, size, 4), outside, np.float32)
     rasterise(points, atlas().triangles, padded, out)
     return out
+
+
+def look_up(layer: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """A map's value at each of `places` (h × w × 2, from 0 to 1), and 0 for those off the map."""
+    return cv2.remap(layer, places * np.float32(len(layer)) - np.float32(0.5), None, cv2.INTER_LINEAR)
 
 
 @functools.lru_cache(maxsize=64)

@@ -14,7 +14,6 @@ from facedouble.surface import atlas, maps
 from facedouble.surface.raster import rasterise
 from facedouble.surface.regions import regions
 from facedouble.tracking.cover import COVERED, GLASSES, SIDE
-from facedouble.tune import K
 
 _MAP = 96  # texels
 _GLASSES_AREA = (0.003, 0.007)  # shares of the window: a squint can pass for a bit of a frame, but never for a pair
@@ -65,7 +64,7 @@ def cover_matte(glance: Glance, usual: Usual | None) -> np.ndarray:
     glasses = usual.glasses if usual else _pair_of_glasses(glance.odds)
     either = np.maximum(glance.odds[..., COVERED], glance.odds[..., GLASSES] * np.float32(glasses))
     sure = cv2.blur(cv2.dilate(maps.ramp(either, 0.4, 0.7), np.ones((11, 11))), (5, 5))
-    matte = maps.ramp(either, K("cv0", 0.1), K("cv1", 0.35)) * sure
+    matte = maps.ramp(either, 0.1, 0.35) * sure
     intruder = _intruder(glance, usual) if usual else None
     return matte if intruder is None else np.maximum(matte, _in_window(intruder, glance.points))
 
@@ -89,7 +88,7 @@ def _intruder(glance: Glance, usual: Usual) -> np.ndarray | None:
     strange = np.linalg.norm(maps.hues(beyond), axis=2) / _HUE + np.maximum(brighter / _BRIGHTER, -brighter / _DARKER)
     # Eyes and mouths depart from their usual look all the time.
     strange *= maps.ramp(parts.from_eyes, 0.02, 0.08) * maps.ramp(parts.from_mouth, 0.02, 0.08) * (parts.inward > 0)
-    strange = np.maximum(maps.ramp(strange, K("st0", 0.5), K("st1", 1.0)), new * (strange > 0.25))
+    strange = np.maximum(maps.ramp(strange, 0.5, 1.0), new * (strange > 0.25))
     _, pieces = cv2.connectedComponents((maps.grow(strange, 0.04) > 0.4).astype(np.uint8))
     evidence = maps.ramp(np.bincount(pieces.ravel(), (new * strange).ravel()), _LEAST_EVIDENCE, 2 * _LEAST_EVIDENCE)
     closed = -maps.grow(-maps.grow(strange * evidence[pieces], 0.2), 0.2)

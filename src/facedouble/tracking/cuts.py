@@ -4,9 +4,9 @@ A cut is a change of the picture's pattern that motion does not explain and that
 Colour is compared only as pattern, so a flash, a dimmed light or a pull of focus is no cut.
 """
 
-import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -18,50 +18,74 @@ _LEAST_CHANGE = 0.1  # of the pattern's energy; a new head before the same backd
 _TOTAL_CHANGE = 0.45  # unrelated pictures differ by 0.6 or more
 _STANDS_OUT = 2.5  # times the second greatest change among the neighbours
 _NEIGHBOURS = 3  # each way
+_TRANSIENT = 8  # frames; a picture that is blurred, dark or blinding for no longer, and then is back, was not cut
+_SPOILT = 0.75  # such a picture has less than this share of its detail
+
+
+@dataclass(frozen=True)
+class _Seen:
+    pattern: np.ndarray  # the picture's middling detail, with its contrast evened out from place to place
+    strength: float  # of that detail before evening
+    plain: float = 0.0  # the change from the frame before
+    unexplained: float = 0.0  # what is left of it when motion is taken out
 
 
 def mark_cuts(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
     """Each frame, and whether it starts a shot."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(1)
-    waiting: deque[Frame | None] = deque([None] * _NEIGHBOURS, maxlen=_NEIGHBOURS + 1)
-    changes = deque([(0.0, 0.0)] * (2 * _NEIGHBOURS), maxlen=2 * _NEIGHBOURS + 1)
-    last, first = None, True
-    for frame in itertools.chain(frames, [None] * _NEIGHBOURS):
-        pattern = frame and _pattern(frame)
-        changes.append((0.0, 0.0) if last is None or pattern is None else _change(last, pattern, flow))
-        waiting.append(frame)
-        last = pattern
-        if middle := waiting[0]:
-            yield middle, first or _is_cut(np.array(changes))
-            first = False
+    past: deque[_Seen] = deque(maxlen=_TRANSIENT + 1)  # the latest first
+    coming: deque[tuple[Frame, _Seen]] = deque()
+
+    def decide() -> tuple[Frame, bool]:
+        starts = not past or _is_cut(list(past), [seen for _, seen in coming], flow)
+        frame, seen = coming.popleft()
+        past.appendleft(seen)
+        return frame, starts
+
+    for frame in frames:
+        seen = _see(frame)
+        if coming:
+            seen = _Seen(seen.pattern, seen.strength, *_change(coming[-1][1].pattern, seen.pattern, flow))
+        coming.append((frame, seen))
+        if len(coming) > _TRANSIENT:
+            yield decide()
+    while coming:
+        yield decide()
 
 
-def _is_cut(changes: np.ndarray) -> bool:
-    """`changes` has a row for each frame around this one: its change as it is, and after motion is taken out."""
-    plain, unexplained = changes[_NEIGHBOURS]
-    usual_plain, usual_unexplained = np.sort(np.delete(changes, _NEIGHBOURS, axis=0), axis=0)[-2]
+def _is_cut(before: list[_Seen], after: list[_Seen], flow: cv2.DISOpticalFlow) -> bool:
+    """Both lists lead away from the moment in question."""
+    now, around = after[0], before[:_NEIGHBOURS] + after[1 : _NEIGHBOURS + 1]
+    if now.unexplained < _LEAST_CHANGE:
+        return False
+    usual_plain, usual_unexplained = np.sort([(0, 0)] + [(seen.plain, seen.unexplained) for seen in around], axis=0)[-2]
     # Flow may lose a fast object for one frame, so a small change must stand out without its help too.
-    sudden = unexplained > _TOTAL_CHANGE or plain > _STANDS_OUT * usual_plain
-    return bool(sudden and unexplained > max(_LEAST_CHANGE, _STANDS_OUT * usual_unexplained))
+    sudden = now.unexplained > _TOTAL_CHANGE or now.plain > _STANDS_OUT * usual_plain
+    if not sudden or now.unexplained < _STANDS_OUT * usual_unexplained:
+        return False
+    clear, spoilt = sorted((before, after), key=lambda side: -side[0].strength)
+    if spoilt[0].strength > _SPOILT * clear[0].strength:
+        return True
+    return all(_change(clear[0].pattern, seen.pattern, flow)[1] > min(0.5 * now.unexplained, 0.25) for seen in spoilt)
 
 
-def _pattern(frame: Frame) -> np.ndarray:
-    """The picture's middling detail, with its contrast evened out from place to place."""
+def _see(frame: Frame) -> _Seen:
     grey = cv2.cvtColor(frame.view(frame.box, (_WIDTH, _HEIGHT)), cv2.COLOR_RGB2GRAY).astype(np.float32)
     detail = cv2.GaussianBlur(grey, (0, 0), 1.2) - cv2.GaussianBlur(grey, (0, 0), 3.0)
     energy = cv2.blur(detail * detail, (13, 13))
-    return detail / np.sqrt(energy + 0.25 * energy.mean() + 0.05)
+    strength = float(energy.mean())
+    return _Seen(detail / np.sqrt(energy + 0.25 * strength + (0.02 * float(grey.mean()) + 0.2) ** 2), strength)
 
 
 def _change(before: np.ndarray, after: np.ndarray, flow: cv2.DISOpticalFlow) -> tuple[float, float]:
     def departure(guess: np.ndarray) -> float:
-        return float(np.square(guess - after).sum() / (np.square(guess).sum() + np.square(after).sum() + 100))
+        return float(np.square(guess - after).sum() / (np.square(guess).sum() + np.square(after).sum() + 150))
 
     if (plain := departure(before)) < _LEAST_CHANGE / _STANDS_OUT:
         return plain, plain
     one, other = (np.clip(pattern * 50 + 128, 0, 255).astype(np.uint8) for pattern in (after, before))
     # Only smooth motion counts as an explanation: free flow can bend one face into another.
-    motion = cv2.GaussianBlur(flow.calc(one, other, None), (0, 0), 5)  # type: ignore[call-overload]
+    motion = cv2.GaussianBlur(flow.calc(one, other, None), (0, 0), 5)
     motion += np.dstack(np.meshgrid(np.arange(_WIDTH), np.arange(_HEIGHT)))
     return plain, min(plain, departure(cv2.remap(before, motion[..., 0], motion[..., 1], cv2.INTER_LINEAR, None, 1)))

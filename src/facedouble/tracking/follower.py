@@ -12,7 +12,6 @@ from facedouble.tracking.flow import Step, covered_share, step_between
 from facedouble.tracking.glimpse import Glimpse, glimpse, look_of, pattern_of
 from facedouble.tracking.mesh_network import Sighting, window_around
 from facedouble.tracking.window import Window
-from facedouble.tune import K
 
 _LEAST_LIKENESS = 0.6  # to the frame before; less is another face, or this one covered. `joining` sorts that out
 _MEMORY = 0.08  # share of each frame in the running picture of the face
@@ -54,7 +53,7 @@ class Follower:
     def step(self, frame: Frame) -> bool:
         """Looks for the face on the next frame, and records it if it is there."""
         expected = dataclasses.replace(self.window, x=self.window.x + self._speed[0], y=self.window.y + self._speed[1])
-        if framed_alike(expected, self.sighting.window, K("dead", 0.3)):
+        if framed_alike(expected, self.sighting.window, 0.3):
             expected = self.sighting.window  # on a still head, most jitter comes from moving the window
         sighting = self._finder.settle(frame, expected)
         if sighting.presence < 0:

@@ -93,9 +93,9 @@ def _ends(run: Run) -> tuple[list[np.ndarray], list[np.ndarray]]:
 def _miss(before: Run, after: Run) -> float:
     """How far from where it was heading a face turns up again; under 1 is near enough."""
     leaving, coming, gap = _ends(before)[1], _ends(after)[0], after.first - before.last
-    sizes = landmarks.eye_distance(leaving[-1]), landmarks.eye_distance(coming[0])
+    sizes = float(landmarks.eye_distance(leaving[-1])), float(landmarks.eye_distance(coming[0]))
     moved = (coming[0] - leaving[-1]).mean(axis=0) * [1, 1, 0]
-    off = min(np.linalg.norm(moved - speed * gap) for speed in (0, _speed(leaving), _speed(coming)))
+    off = min(float(np.linalg.norm(moved - speed * gap)) for speed in (0, _speed(leaving), _speed(coming)))
     return max(off / max(sizes) / min(1.5 + 0.05 * gap, 3), abs(np.log(sizes[0] / sizes[1])) / 0.5)
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from facedouble.surface import landmarks
 from facedouble.surface.maps import ramp
 from facedouble.tracking.flow import Step, inverse, spread_slip
-from facedouble.tune import K
 
 _REACH = 5  # frames each way
 _SIGMA = 2.6  # frames
 _TRUSTED = 0.95
 _DOUBT = 1500.0  # a mesh trusted by half is as good as one that flow has carried for this many frames
 _UNSEEN = 100.0  # a frame with no flow is as unsure as this many with it
+_DRIFT = 8.0  # frames over which flow is a better guide than the mesh
 _CHUNK = 256  # frames at a time, to bound the memory
 
 _PARTS = np.zeros(landmarks.COUNT, int)  # 0 is the skin
@@ -26,7 +26,7 @@ _PARTS[landmarks.IRISES] = 4
 _ACTING = [landmarks.LIP_RINGS.ravel(), *map(np.append, landmarks.EYE_RINGS[:, :2], landmarks.IRISES)]
 _MEMBERS = (np.arange(5) == _PARTS[:, None]) / np.bincount(_PARTS).astype(np.float32)
 # Per part, the movement in eye distances that is taken for real rather than jitter.
-_REAL_MOVEMENT = np.array([0.02, 0.01, 0.007, 0.007, 0.008], np.float32)
+_REAL_MOVEMENT = np.array([0.026, 0.012, 0.008, 0.008, 0.009], np.float32)
 
 
 def steady(meshes: np.ndarray, steps: list[Step], trust: np.ndarray) -> np.ndarray:
@@ -49,7 +49,7 @@ def steady(meshes: np.ndarray, steps: list[Step], trust: np.ndarray) -> np.ndarr
 def _wobble(slips: np.ndarray) -> np.ndarray:
     """The quick part of the mesh's sliding over the skin. The slow part is as likely the flow's own drift."""
     slid = np.cumsum(np.pad(slips, ((1, 0), (0, 0), (0, 0))), axis=0, dtype=np.float64).reshape(len(slips) + 1, -1)
-    slow = cv2.GaussianBlur(slid, (1, 0), 1, sigmaY=K("drift", 8), borderType=cv2.BORDER_REFLECT)
+    slow = cv2.GaussianBlur(slid, (1, 0), 1, sigmaY=_DRIFT, borderType=cv2.BORDER_REFLECT)
     return (slid - slow).reshape(len(slid), -1, 2).astype(np.float32)
 
 
@@ -98,7 +98,7 @@ def _mend(meshes: np.ndarray, motions: np.ndarray, trust: np.ndarray) -> np.ndar
 def _average(meshes: np.ndarray, motions: np.ndarray) -> np.ndarray:
     unit = landmarks.eye_distance(meshes)[:, None]
     # A small face jitters more for its size, by about a third of a pixel.
-    tolerance = np.hypot(K("real", 1.3) * _REAL_MOVEMENT * unit, 0.35) ** 2
+    tolerance = np.hypot(_REAL_MOVEMENT * unit, 0.35) ** 2
     total, weight = meshes.copy(), np.ones((len(meshes), landmarks.COUNT, 1), np.float32)
     earlier, later, back = meshes, meshes, inverse(motions)
     for gap in range(1, min(_REACH, len(meshes) - 1) + 1):

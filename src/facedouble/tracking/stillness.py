@@ -27,4 +27,4 @@ def life(track: Track) -> float:
 def is_picture(person: Person, analysis: Analysis) -> bool:
     first = analysis.numbers[0]
     seconds = max(analysis.times[track.last - first] - analysis.times[track.first - first] for track in person.tracks)
-    return seconds >= _LEAST_SECONDS and all(life(track) < _LEAST_LIFE for track in person.tracks)
+    return bool(seconds >= _LEAST_SECONDS) and all(life(track) < _LEAST_LIFE for track in person.tracks)

@@ -18,7 +18,9 @@ class FocusMeter:
     def __init__(self, actor: Actor) -> None:
         parts, grey = regions(COARSE), maps.resize(actor.texture, COARSE) @ maps.LUMA
         self._weight = maps.ramp(parts.inward, 0.2, 0.35) * maps.ramp(parts.from_mouth, 0.1, 0.2)
-        self._weight *= maps.ramp(parts.from_eyes, 0.03, 0.08) * (1 - maps.grow(1 - maps.resize(actor.known, COARSE), 0.04))
+        self._weight *= maps.ramp(parts.from_eyes, 0.03, 0.08) * (
+            1 - maps.grow(1 - maps.resize(actor.known, COARSE), 0.04)
+        )
         self._tables = np.stack([_edges(maps.blur(grey, sigma) if sigma else grey) for sigma in _BLURS], axis=1)
         self._usual = np.minimum(np.median([self._sharpness(sample)[:, 0] for sample in actor.samples], axis=0), 1)
 

@@ -68,7 +68,10 @@ def repaint(plate: np.ndarray, places: np.ndarray, skins: np.ndarray, light: np.
                 out[y, x, c] = plate[y, x, c]
             if places[y, x, 0] < 0:
                 continue
-            fine, coarse = _spot(places[y, x, 0], places[y, x, 1], skins), _spot(places[y, x, 0], places[y, x, 1], light)
+            fine, coarse = (
+                _spot(places[y, x, 0], places[y, x, 1], skins),
+                _spot(places[y, x, 0], places[y, x, 1], light),
+            )
             matte, follow = _bilinear(skin, fine, 7) * _bilinear(gains, coarse, 3), _bilinear(skin, fine, 3)
             bare = _ONE - min(max(plate[y, x, 3], _ZERO), _ONE)
             for c in range(3):

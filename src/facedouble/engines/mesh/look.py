@@ -11,9 +11,10 @@ from facedouble.engines.mesh.skin import skin_for
 from facedouble.identity.face import Face
 from facedouble.surface import maps
 from facedouble.surface.regions import regions
-from facedouble.tune import K
 
-_EYE_SHADE = (-0.45, 0.05)  # in log brightness; an eye that is lightened seems to glow
+_FOLLOW, _FOLLOW_IN_HIDING = 0.8, 0.3  # the creases of an expression are the actor's too
+_BUSY = 0.022  # the strength of edges, in log brightness, at which only half as much is followed
+_EYE_SHADE = (-0.25, 0.05)  # in log brightness; an eye that is lightened seems to glow
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Look:
     def of(cls, actor: Actor, reshaping: Reshaping, skin: np.ndarray, follow: np.ndarray, iris: np.ndarray) -> "Look":
         """With the eyes left to the plate, but in the shade of the new brow."""
         parts = regions(len(skin))
-        eyes = maps.ramp(parts.from_eyes - maps.distance(1 - parts.eyes), K("eye", 0.008) + 0.012, K("eye", 0.008) - 0.012)
+        eyes = maps.ramp(parts.from_eyes - maps.distance(1 - parts.eyes), 0.02, -0.004)
         shade = maps.local_mean((skin - actor.texture) @ maps.LUMA, eyes, 0.06).clip(*_EYE_SHADE)
         shaded = actor.texture + shade[..., None]
         return cls(reshaping, maps.mix(skin, shaded, eyes), np.maximum(follow, eyes), iris)
@@ -50,7 +51,7 @@ class Look:
 
 def look_for(actor: Actor, face: Face, hiding: bool) -> Look:
     reshaping = Reshaping.between(actor.shape, face.shape)
-    follow = plainness(actor) * (0.3 if hiding else K("follow", 0.8))
+    follow = plainness(actor) * (_FOLLOW_IN_HIDING if hiding else _FOLLOW)
     iris = iris_gain(actor.iris, face.iris, face.coloured * actor.colourful)
     return Look.of(actor, reshaping, skin_for(actor, face, reshaping, hiding), follow, iris)
 
@@ -60,4 +61,4 @@ def plainness(actor: Actor) -> np.ndarray:
     grey = actor.texture @ maps.LUMA
     edges = maps.blur(np.abs(maps.blur(grey, 0.008) - maps.blur(grey, 0.03)), 0.02)
     busy = maps.blur(maps.grow(np.maximum(edges, 1.5 * (actor.roughness - actor.grain)), 0.02), 0.02)
-    return 1 / (1 + np.square(busy / K("busy", 0.022)))
+    return 1 / (1 + np.square(busy / _BUSY))

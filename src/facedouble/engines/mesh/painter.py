@@ -16,53 +16,54 @@ from facedouble.surface.pose import Pose
 from facedouble.surface.regions import blob, regions
 from facedouble.tracking.crop import Crop
 from facedouble.tracking.unwrap import BLACK, Flat, unwrap
-from facedouble.tune import K
+
+_LIGHT = 0.11  # eye distances; finer changes from the steady face are detail, which `Look.follow` governs
 
 
 class Painter:
     def __init__(self, actor: Actor) -> None:
         parts, small = regions(len(actor.texture)), regions(COARSE)
-        matte = maps.ramp(parts.inward, 0.01, K("edge", 0.1)) * maps.ramp(parts.from_mouth, 0.005, K("mouth", 0.035))
+        matte = maps.ramp(parts.inward, 0.01, 0.1) * maps.ramp(parts.from_mouth, 0.005, 0.035)
         self._old = cv2.merge([np.exp(actor.texture), matte])
         self._skins, self._skin = _Layer(self._old), actor.texture
-        self._lids, self._grain = actor.lids, K("grain", 1.2) * actor.grain
+        self._lids, self._grain = actor.lids, 1.2 * actor.grain
         self._small_old = maps.resize(actor.texture, COARSE)
         self._focus = FocusMeter(actor)
         self._plain = small.surface * (0.1 + maps.resize(plainness(actor) * actor.known, COARSE))
         x, y = atlas.coordinates(COARSE)
         lids = maps.ramp(small.from_eyes, 0.17, 0.07) * maps.ramp(y, 0.08, 0.0) + maps.ramp(small.from_eyes, 0.08, 0.03)
-        self._stretching = np.dstack([lids * (x < 0), lids * (x > 0), blob(COARSE, 0.47, 1.01, 0.13, 0.1)]).clip(0, 1)
+        inner_lips = maps.ramp(small.from_mouth, 0.075, 0.025)
+        corners = blob(COARSE, 0.47, 1.01, 0.13, 0.1)
+        self._stretching = np.dstack([lids * (x < 0), lids * (x > 0), corners, inner_lips]).clip(0, 1)
 
     def paint(self, crop: Crop, look: Look) -> Patch:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)
         reshaped = look.reshaping.apply(crop.mesh, pose)
         sources, places, moved = warp(crop, reshaped)
         plate = cv2.merge([crop.rgb, crop.cover])
-        plate = cv2.remap(plate, sources, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        plate = cv2.remap(plate, sources, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
 
         if look.skin is not self._skin:
             self._skins, self._skin = _Layer(np.dstack([np.exp(look.skin), look.follow, self._old])), look.skin
         flat = unwrap(crop, COARSE)
         texels = len(look.skin) / atlas.SPAN
         # A face with fewer pixels than the map has texels would shimmer without some blur of its own.
-        blur = np.maximum(
-            self._focus(flat) * texels * K("foc", 1), 0.45 * np.sqrt(max((texels / pose.scale) ** 2 - 1.5, 0))
-        )
+        blur = np.maximum(self._focus(flat) * texels, 0.45 * np.sqrt(max((texels / pose.scale) ** 2 - 1.5, 0)))
         light = self._light(flat, Expression.of(pose.to_head(crop.mesh)))
         rgb = repaint(plate, places, self._skins.blurred(blur), light, self._grain)
-        recolour(rgb, crop.pixels(reshaped), sources, crop.pixels(crop.mesh), look.iris_gain ** K("iris", 1))
+        recolour(rgb, crop.pixels(reshaped), sources, crop.pixels(crop.mesh), look.iris_gain)
         if look.paint is not None:
-            rgb += (rgb + BLACK) * _at(places, _Layer(np.expm1(look.paint)).blurred(blur))
+            rgb += (rgb + BLACK) * atlas.look_up(_Layer(np.expm1(look.paint)).blurred(blur), places)
         return Patch(rgb, moved, places)
 
     def _light(self, flat: Flat, expression: Expression) -> np.ndarray:
         """This frame's light against the steady face's, and where the new skin may show: 4 channels."""
-        change = maps.local_mean(flat.log - self._small_old, self._plain * flat.seen, K("light", 0.11))
+        change = maps.local_mean(flat.log - self._small_old, self._plain * flat.seen, _LIGHT)
         matte = maps.ramp(maps.blur(flat.facing, 0.03), 0.02, 0.25)
-        # A portrait shows neither closed lids nor the corners of a wide mouth: its dark lines would be smeared there.
-        closed = maps.ramp(expression.lids / np.maximum(self._lids, 0.03), K("cl0", 0.9), K("cl1", 0.45))
-        stretched = np.append(closed, maps.ramp(expression.gape, 0.05, 0.25))
-        return cv2.merge([np.exp(change), matte * (1 - self._stretching @ stretched)])
+        # A portrait shows neither closed lids nor the inside of open lips: its dark lines would be smeared over them.
+        closed = maps.ramp(expression.lids / np.maximum(self._lids, 0.03), 0.9, 0.45)
+        stretched = np.append(closed, [maps.ramp(expression.gape, 0.05, 0.25), maps.ramp(expression.gape, 0.02, 0.1)])
+        return cv2.merge([np.exp(change), matte * np.prod(1 - self._stretching * stretched, axis=2)])
 
 
 class _Layer:
@@ -78,7 +79,3 @@ class _Layer:
             self._sigmas = (across, down)
             self._blurred = cv2.GaussianBlur(self._sharp, (0, 0), across + 0.01, sigmaY=down + 0.01)
         return self._blurred
-
-
-def _at(places: np.ndarray, layer: np.ndarray) -> np.ndarray:
-    return cv2.remap(layer, places * np.float32(len(layer)) - np.float32(0.5), None, cv2.INTER_LINEAR)  # type: ignore[call-overload]

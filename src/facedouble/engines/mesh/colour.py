@@ -1,0 +1,51 @@
+"""The new face's colour, which is mostly the plate's: its skin tone, its light and its make-up."""
+
+import numpy as np
+
+from facedouble.engines.mesh.actor import Actor
+from facedouble.identity.prior import prior
+from facedouble.surface import maps
+from facedouble.surface.regions import blob, regions
+
+_REACH = 0.08  # eye distances; colour broader than this is the plate's
+_DEEPENING = 0.5  # of the way that the actor's colour deepens in shadow, as some of that is the actor's own hair
+_PAINT = (0.2, 0.33)  # departures from the usual face's hue, in log colour, that bare skin does not have
+_LIPSTICK = (0.22, 0.35)
+
+
+def hues(own: np.ndarray, grey: np.ndarray, actor: Actor) -> np.ndarray:
+    """For a face of log colour `own` drawn with log brightness `grey`: the plate's hues, and the finest of its own."""
+    parts, old, old_grey = regions(len(own)), maps.hues(actor.texture), actor.texture @ maps.LUMA
+    plain = parts.skin * actor.known
+    plain *= maps.ramp(old_grey - maps.local_mean(old_grey, plain, 0.15), -0.3, -0.1) + 0.01  # not hair
+    tone = maps.local_mean(old, plain, _REACH)
+    shade = np.clip(grey - maps.local_mean(grey, plain, _REACH), -0.5, 0.3)
+    deepening = _slope(old - tone, old_grey - maps.local_mean(old_grey, plain, _REACH), plain)
+
+    detail = maps.hues(maps.blur(own - maps.local_mean(own, parts.skin, _REACH), 0.008))
+    detail -= shade[..., None] * _slope(detail, shade, parts.skin)
+    # No stronger than the plate's own differences of hue, of which black and white has none.
+    features = parts.surface * (0.2 + parts.lips)
+    allowed, strength = (
+        float(maps.mean(np.abs(one), features).sum()) for one in (maps.blur(old - tone, 0.008), detail)
+    )
+    detail *= min(1.0, allowed / (strength + 1e-6))
+    return maps.mix(old, tone + _DEEPENING * deepening * shade[..., None] + detail, maps.ramp(parts.inward, 0.05, 0.25))
+
+
+def _slope(hue: np.ndarray, shade: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return maps.mean(hue * shade[..., None], weight) / (maps.mean(shade**2, weight) + 1e-4)
+
+
+def with_make_up(new: np.ndarray, actor: Actor) -> np.ndarray:
+    """Keeps the actor's colour wherever it is one that bare skin and lips don't have."""
+    parts = regions(len(new))
+    beyond = actor.texture - maps.resize(prior().texture, len(new))
+    beyond -= maps.local_mean(beyond, parts.skin * actor.known, 0.2)
+    strange = np.linalg.norm(maps.blur(maps.hues(beyond), 0.02), axis=2) * maps.ramp(beyond @ maps.LUMA, -1.4, -0.9)
+    painted = maps.ramp(strange, *_PAINT) * parts.surface * (1 - parts.brows) * (1 - maps.grow(parts.lips, 0.05))
+    painted *= 1 - blob(len(new), 0.12, 0.66, 0.22, 0.1)  # nostrils glow red
+    lipstick = maps.ramp(float(maps.mean(np.linalg.norm(maps.hues(beyond), axis=2), parts.lips)), *_LIPSTICK)
+    painted = maps.blur(np.maximum(maps.grow(painted, 0.01), lipstick * maps.grow(parts.lips, 0.02)), 0.012)
+    painted *= actor.colourful  # in black and white, lips that lack the usual red are not painted
+    return new + painted[..., None] * maps.local_mean(actor.texture - new, parts.surface + 1e-3, 0.015)
