@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import facedouble
 from facedouble.cli import terminal
-from facedouble.cli.commands import Colorspace, Json, Overwrite, Who
+from facedouble.cli.options import Colorspace, Json, Overwrite, Who
 
 app = typer.Typer()
 bench = typer.Typer(help="Build a benchmark from your footage, and score engines or other tools.", no_args_is_help=True)

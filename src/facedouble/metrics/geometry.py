@@ -5,10 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from facedouble.identity.portraits import FLIP
 from facedouble.identity.prior import at_rest
 from facedouble.surface import landmarks
-from facedouble.surface.atlas import atlas
+from facedouble.surface.atlas import atlas, mirrored
 from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
 
@@ -77,7 +76,7 @@ def expression_errors(actor: np.ndarray, swapped: np.ndarray, portrait: np.ndarr
 def shape_error(one: np.ndarray, other: np.ndarray) -> float:
     """Between shapes at rest, as seen from the front. What is lopsided is mostly the mesh's error on a turned head."""
     apart = one - other
-    even = (apart + apart[atlas().mirror] * FLIP) / 2
+    even = (apart + mirrored(apart)) / 2
     return float(np.sqrt(np.square(even[_SHAPE_POINTS, :2]).sum(axis=1).mean()))
 
 
