@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import facedouble
 from facedouble.cli import terminal
-from facedouble.cli.commands import Json
+from facedouble.cli.options import Json
 
 app = typer.Typer()
 

@@ -34,9 +34,10 @@ def find_clips(folder: Path, output: Path, held_out: float, seed: int) -> tuple[
     for file in sorted(folder.rglob("*")):
         name = file.relative_to(folder).as_posix()
         ours = file.resolve().is_relative_to(output.resolve())
-        if file.suffix.lower() in CONTAINERS and file.is_file() and "/." not in f"/{name}" and not ours:
-            if (original := names.setdefault(sha256_of(file)[:16], name)) != name:
-                copies.append(Dropped(name, f"it is a copy of {original}"))
+        if ours or "/." in f"/{name}" or file.suffix.lower() not in CONTAINERS or not file.is_file():
+            continue
+        if (original := names.setdefault(sha256_of(file)[:16], name)) != name:
+            copies.append(Dropped(name, f"it is a copy of {original}"))
     if not names:
         raise InputError(f"{folder}: it holds no videos. Name a folder of video clips.")
     apart = validation_keys(list(names), held_out, seed)

@@ -48,7 +48,7 @@ class Loop:
                 if board:
                     board.numbers(step, numbers)
                 if step % recipe.save_every == 0 or step == recipe.steps:
-                    # The sample comes first, as it shows whether the last update was sound. With FSDP it takes everyone.
+                    # First, as it shows whether the last update was sound; and in every process, as FSDP needs.
                     output = self._learner.preview(shown)
                     self._save(step)
                     if board:

@@ -62,7 +62,7 @@ def start_by_copying(transformer: WanVACETransformer3DModel) -> None:
 
 
 def hold_the_copy(transformer: WanVACETransformer3DModel) -> None:
-    """Leaves only the attribute encoder's attention and feed-forward layers to train. Steps elsewhere spoil the copy."""
+    """Leaves only the attribute encoder's attention and feed-forward layers to train. Steps elsewhere only harm."""
     for name, parameter in transformer.named_parameters():
         parameter.requires_grad_(bool(_LEARNT.match(name)))
 

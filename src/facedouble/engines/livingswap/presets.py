@@ -57,7 +57,7 @@ PRESETS = {
     # So small a model can't learn what faces look like, only how to use its condition, which it does in deep noise.
     "tiny": Preset(
         Settings(_TINY, None, size=64, frames=17, steps=4, shift=30.0, identity=False),
-        Recipe(1500, 2, 4e-3, warm_up=30, decay=True, muon=True, excerpts=32, varied=True, recompute=False, at_once=2),
+        Recipe(2400, 2, 3e-3, warm_up=30, decay=True, muon=True, excerpts=64, varied=True, recompute=False, at_once=2),
     ),
 }
 GRAYSCALE_SHARE = 0.5  # of a preset's steps: section G adds 5,000 to the paper's 10,000
