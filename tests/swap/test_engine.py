@@ -132,12 +132,22 @@ def test_a_close_up_is_drawn_at_its_own_resolution(swapped, tmp_path):
 
 
 def test_each_of_several_portraits_gives_what_the_other_hides(swapped, tmp_path):
-    folder, whole = tmp_path / "portraits", framed(person(1), SIZE, AT, ZOOM)
+    folder, moles = tmp_path / "portraits", [(168, 202), (200, 275)]
     folder.mkdir()
-    for name, (x, y) in (("brow", (145, 140)), ("nose", (172, 185))):
-        hidden = whole.copy()
-        hidden[y : y + 40, x : x + 110 - 54 * (name == "nose")] = (40, 90, 160)
-        save(folder / f"{name}.png", hidden)
-    truth = swapped(actor(), save(tmp_path / "whole.png", whole)).astype(int)
-    merged, *singles = (np.abs(swapped(actor(), face) - truth).mean() for face in (folder, *folder.iterdir()))
-    assert merged < 0.85 * min(singles)
+    for name, (x, y) in enumerate(moles):
+        face = framed(person(1), SIZE, AT, ZOOM)
+        for mole in moles:
+            cv2.circle(face, mole, 4, (70, 45, 35), -1)
+        face[y - 16 : y + 16, (0 if x < 200 else x - 22) : x + 22] = (40, 90, 160)
+        save(folder / f"{name}.png", face)
+
+    def marks(face):
+        result = cv2.blur(swapped(actor(), face)[..., 1], (3, 3))
+        spots = (result[y - 9 : y + 9, x - 9 : x + 9] for x, y in moles)
+        return [bool(spot.min() < 0.65 * np.median(spot)) for spot in spots]
+
+    assert [marks(folder / "0.png"), marks(folder / "1.png"), marks(folder)] == [
+        [False, True],
+        [True, False],
+        [True] * 2,
+    ]

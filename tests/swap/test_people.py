@@ -21,7 +21,7 @@ def pair(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cuts(tmp_path_factory):
-    one, other = scene(SIZE, (0, LEFT, 1.2)), scene(SIZE, (2, LEFT, 1.4, 6), backdrop=(140, 120, 60))
+    one, other = scene(SIZE, (0, LEFT, 1.2)), scene(SIZE, (1, LEFT, 1.4, 6), backdrop=(140, 120, 60))
     return write_clip(tmp_path_factory.mktemp("cuts") / "cuts.mp4", [one] * 8 + [other] * 8 + [one] * 8)
 
 

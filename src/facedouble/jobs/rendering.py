@@ -14,7 +14,7 @@ from facedouble.jobs.reel import Reel
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.supplied import Edits, with_pixels
 from facedouble.media import Frame, Plate
-from facedouble.tracking.cover_matte import Glance, Usual
+from facedouble.tracking.cover_matte import CoverMatte, Glance, Usual
 from facedouble.tracking.crop import Crop, Cropper
 from facedouble.tracking.track import Person, Track
 
@@ -107,27 +107,27 @@ class Renderer:
             for shoot in self._to_study.pop(number):
                 track = shoot.part.role.track
                 shoot.glances.append(self._cropper.glance(frame, track.mesh_at(number)))
-                shoot.take.study(self._crop(frame, track, self._tracks, None))
+                shoot.take.study(self._crop(frame, track, self._tracks, CoverMatte()))
             self._scout.release(number)
 
     def _crops(self, shoot: _Shoot, reel: Reel) -> Iterator[Crop]:
-        track = shoot.part.role.track
+        track, matte = shoot.part.role.track, CoverMatte(shoot.usual)
         company = [other for other in self._tracks if other.first <= track.last and track.first <= other.last]
         for number in shoot.part.numbers:
-            shoot.crops.append(self._crop(reel.at(number), track, company, shoot.usual))
+            shoot.crops.append(self._crop(reel.at(number), track, company, matte))
             yield shoot.crops[-1]
 
     def _supplied(self, shoot: _Shoot) -> Iterator[Keyframe]:
         part = shoot.part
         for number in part.supplied:
             assert part.edits
-            crop = self._crop(self._keyframes.at(number), part.role.track, self._tracks, shoot.usual)
+            crop = self._crop(self._keyframes.at(number), part.role.track, self._tracks, CoverMatte(shoot.usual))
             if edited := with_pixels(crop, part.edits.edited(crop), self._finder):
                 yield Keyframe(crop, edited, part.retouched, part.grayscale)
 
-    def _crop(self, frame: Frame, track: Track, company: list[Track], usual: Usual | None) -> Crop:
+    def _crop(self, frame: Frame, track: Track, company: list[Track], matte: CoverMatte) -> Crop:
         """With the faces of people in front counted as cover, so that no one else is ever changed."""
-        crop = self._cropper(frame, track.mesh_at(frame.number), usual)
+        crop = self._cropper(frame, track.mesh_at(frame.number), matte)
         corner = track.mesh_at(frame.number)[0] - crop.mesh[0]
         for other in company:
             if other is not track and frame.number in other.numbers:

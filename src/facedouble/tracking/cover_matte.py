@@ -21,6 +21,7 @@ _SLACK = 0.045  # eye distances by which the mesh may lie off the skin
 # Departures of log colour that count as something else: of hue, to brighter, and to darker.
 _HUE, _BRIGHTER, _DARKER = 0.13, 0.22, 0.45
 _LEAST_EVIDENCE = 10  # texels
+_MEMORY = 0.6  # of the evidence lasts to the next frame
 _PADDING = 0.08  # added before taking logs
 
 
@@ -59,27 +60,37 @@ class Usual:
         self.glasses = float(np.median([_pair_of_glasses(glance.odds) for glance in glances]))
 
 
-def cover_matte(glance: Glance, usual: Usual | None) -> np.ndarray:
-    """SIDE × SIDE, 0 to 1. Faint odds count only beside sure ones, as part of the same thing."""
-    glasses = usual.glasses if usual else _pair_of_glasses(glance.odds)
-    either = np.maximum(glance.odds[..., COVERED], glance.odds[..., GLASSES] * np.float32(glasses))
-    sure = cv2.blur(cv2.dilate(maps.ramp(either, 0.4, 0.7), np.ones((11, 11))), (5, 5))
-    matte = maps.ramp(either, 0.1, 0.35) * sure
-    intruder = _intruder(glance, usual) if usual else None
-    return matte if intruder is None else np.maximum(matte, _in_window(intruder, glance.points))
+class CoverMatte:
+    """For one face, frame after frame. Without its usual look, it goes by the network alone."""
+
+    def __init__(self, usual: Usual | None = None) -> None:
+        self._usual = usual
+        self._number, self._evidence = -2, np.zeros((_MAP, _MAP), np.float32)
+
+    def __call__(self, glance: Glance, number: int) -> np.ndarray:
+        """SIDE × SIDE, 0 to 1. Faint odds count only beside sure ones, as part of the same thing."""
+        glasses = self._usual.glasses if self._usual else _pair_of_glasses(glance.odds)
+        either = np.maximum(glance.odds[..., COVERED], glance.odds[..., GLASSES] * np.float32(glasses))
+        sure = cv2.blur(cv2.dilate(maps.ramp(either, 0.4, 0.7), np.ones((11, 11))), (5, 5))
+        matte = maps.ramp(either, 0.1, 0.35) * sure
+        if not self._usual:
+            return matte
+        new = maps.ramp(glance.flat_odds - self._usual.odds, 0.12, 0.35) * (regions(_MAP).inward > 0.02)
+        # The network can lose a thing for a frame or two, so what it saw lately still counts.
+        remembered = self._evidence * (_MEMORY if number == self._number + 1 else 0)
+        self._number, self._evidence = number, np.maximum(new, remembered)
+        if self._evidence.sum() < _LEAST_EVIDENCE:
+            return matte
+        return np.maximum(matte, _in_window(_intruder(glance, self._usual, new, self._evidence), glance.points))
 
 
 def _pair_of_glasses(odds: np.ndarray) -> float:
     return float(maps.ramp(float(odds[..., GLASSES].mean()), *_GLASSES_AREA))
 
 
-def _intruder(glance: Glance, usual: Usual) -> np.ndarray | None:
-    """On the surface map: each departure from the usual face in which the network sees something new."""
-    parts, odds = regions(_MAP), glance.flat_odds
-    new = maps.ramp(odds - usual.odds, 0.12, 0.35) * (parts.inward > 0.08)
-    if new.sum() < _LEAST_EVIDENCE:
-        return None
-    log = glance.flat_log
+def _intruder(glance: Glance, usual: Usual, new: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    """On the surface map: each departure from the usual face in which the network has seen something `new`."""
+    parts, odds, log = regions(_MAP), glance.flat_odds, glance.flat_log
     change = log - usual.log
     off = np.abs(change - np.median(change[parts.cheeks > 0.5], axis=0)).sum(axis=2)
     log = log - maps.local_mean(change, parts.skin * (1 - odds) / (1 + (off / 0.3) ** 4), 0.35)
@@ -90,8 +101,8 @@ def _intruder(glance: Glance, usual: Usual) -> np.ndarray | None:
     strange *= maps.ramp(parts.from_eyes, 0.02, 0.08) * maps.ramp(parts.from_mouth, 0.02, 0.08) * (parts.inward > 0)
     strange = np.maximum(maps.ramp(strange, 0.5, 1.0), new * (strange > 0.25))
     _, pieces = cv2.connectedComponents((maps.grow(strange, 0.04) > 0.4).astype(np.uint8))
-    evidence = maps.ramp(np.bincount(pieces.ravel(), (new * strange).ravel()), _LEAST_EVIDENCE, 2 * _LEAST_EVIDENCE)
-    closed = -maps.grow(-maps.grow(strange * evidence[pieces], 0.2), 0.2)
+    backed = maps.ramp(np.bincount(pieces.ravel(), (evidence * strange).ravel()), _LEAST_EVIDENCE, 2 * _LEAST_EVIDENCE)
+    closed = -maps.grow(-maps.grow(strange * backed[pieces], 0.2), 0.2)
     return maps.grow(closed, 0.03)
 
 
@@ -100,4 +111,4 @@ def _in_window(flat: np.ndarray, points: np.ndarray) -> np.ndarray:
     places = np.full((SIDE, SIDE, 4), -9, np.float32)
     rasterise(points, atlas.atlas().triangles, np.tile(atlas.atlas().texels(_MAP), 2), places)
     drawn = cv2.remap(flat, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
-    return np.where(places[..., 0] < 0, cv2.blur(cv2.dilate(drawn, np.ones((17, 17))), (5, 5)), drawn)
+    return np.where(places[..., 0] < 0, cv2.blur(cv2.dilate(drawn, np.ones((25, 25))), (5, 5)), drawn)

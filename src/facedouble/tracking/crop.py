@@ -9,7 +9,7 @@ from facedouble.box import Box
 from facedouble.media import Frame, frame_from_array
 from facedouble.surface import atlas, landmarks
 from facedouble.tracking.cover import SIDE, CoverNetwork
-from facedouble.tracking.cover_matte import Glance, Usual, cover_matte
+from facedouble.tracking.cover_matte import CoverMatte, Glance
 from facedouble.tracking.mesh_network import SIZE, window_around
 from facedouble.tracking.window import transform
 
@@ -61,14 +61,14 @@ class Cropper:
     def __init__(self, network: CoverNetwork, margin: float = MARGIN) -> None:
         self._network, self._margin = network, margin
 
-    def __call__(self, frame: Frame, mesh: np.ndarray, usual: Usual | None = None) -> Crop:
+    def __call__(self, frame: Frame, mesh: np.ndarray, matte: CoverMatte | None = None) -> Crop:
         stored = np.array([frame.pixel_aspect, 1, 1], np.float32)
         margin = self._margin * float(landmarks.eye_distance(mesh)) / min(frame.pixel_aspect, 1) + 2
         box = Box.around(atlas.vertices(mesh) / stored, margin).within(frame.width, frame.height)
         if min(box.width, box.height) < 2:  # the face is just out of the frame; any corner will do
             box = Box(0, 0, 2, 2)
         corner = np.array([box.x, box.y, 0], np.float32) * stored
-        cover = self._cover(frame, mesh, box, usual)
+        cover = self._cover(frame, mesh, box, matte or CoverMatte())
         return Crop(frame.number, box, frame.read(box), mesh - corner, frame.pixel_aspect, cover)
 
     def glance(self, frame: Frame, mesh: np.ndarray) -> Glance:
@@ -77,8 +77,8 @@ class Cropper:
         points[:, :2] = transform(window.to_cut_out(SIDE), points)
         return Glance(picture, self._network(picture, transform(window.to_cut_out(SIZE), mesh)), points)
 
-    def _cover(self, frame: Frame, mesh: np.ndarray, box: Box, usual: Usual | None) -> np.ndarray:
-        cover, window = cover_matte(self.glance(frame, mesh), usual), window_around(mesh)
+    def _cover(self, frame: Frame, mesh: np.ndarray, box: Box, matte: CoverMatte) -> np.ndarray:
+        cover, window = matte(self.glance(frame, mesh), frame.number), window_around(mesh)
         from_box = np.array([[frame.pixel_aspect, 0, box.x * frame.pixel_aspect], [0, 1, box.y], [0, 0, 1]])
         matrix, flags = window.to_cut_out(len(cover)) @ from_box, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(cover, matrix, (box.width, box.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)

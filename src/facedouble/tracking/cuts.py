@@ -16,6 +16,7 @@ from facedouble.media import Frame
 _WIDTH, _HEIGHT = 96, 64
 _LEAST_CHANGE = 0.1  # of the pattern's energy; a new head before the same backdrop changes 0.15 or more
 _TOTAL_CHANGE = 0.45  # unrelated pictures differ by 0.6 or more
+_LEAST_ENERGY = 450  # a fifteenth of a busy picture's, lest a sliver leaving an empty frame count as all of it
 _STANDS_OUT = 2.5  # times the second greatest change among the neighbours
 _NEIGHBOURS = 3  # each way
 _TRANSIENT = 8  # frames; a picture that is blurred, dark or blinding for no longer, and then is back, was not cut
@@ -80,7 +81,7 @@ def _see(frame: Frame) -> _Seen:
 
 def _change(before: np.ndarray, after: np.ndarray, flow: cv2.DISOpticalFlow) -> tuple[float, float]:
     def departure(guess: np.ndarray) -> float:
-        return float(np.square(guess - after).sum() / (np.square(guess).sum() + np.square(after).sum() + 150))
+        return float(np.square(guess - after).sum() / (np.square(guess).sum() + np.square(after).sum() + _LEAST_ENERGY))
 
     if (plain := departure(before)) < _LEAST_CHANGE / _STANDS_OUT:
         return plain, plain

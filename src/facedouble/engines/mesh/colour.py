@@ -8,7 +8,7 @@ from facedouble.surface import maps
 from facedouble.surface.regions import blob, regions
 
 _REACH = 0.08  # eye distances; colour broader than this is the plate's
-_DEEPENING = 0.5  # of the way that the actor's colour deepens in shadow, as some of that is the actor's own hair
+_DEEPENING = 0.6  # skin grows more saturated in its own shadow, by this much for each unit of log brightness
 _PAINT = (0.2, 0.33)  # departures from the usual face's hue, in log colour, that bare skin does not have
 _LIPSTICK = (0.22, 0.35)
 
@@ -20,21 +20,20 @@ def hues(own: np.ndarray, grey: np.ndarray, actor: Actor) -> np.ndarray:
     plain *= maps.ramp(old_grey - maps.local_mean(old_grey, plain, 0.15), -0.3, -0.1) + 0.01  # not hair
     tone = maps.local_mean(old, plain, _REACH)
     shade = np.clip(grey - maps.local_mean(grey, plain, _REACH), -0.5, 0.3)
-    deepening = _slope(old - tone, old_grey - maps.local_mean(old_grey, plain, _REACH), plain)
+
+    deepening = 1 - _DEEPENING * shade * (1 - parts.brows) * (1 - 0.5 * parts.beard)
 
     detail = maps.hues(maps.blur(own - maps.local_mean(own, parts.skin, _REACH), 0.008))
-    detail -= shade[..., None] * _slope(detail, shade, parts.skin)
+    detail -= (
+        shade[..., None] * maps.mean(detail * shade[..., None], parts.skin) / (maps.mean(shade**2, parts.skin) + 1e-4)
+    )
     # No stronger than the plate's own differences of hue, of which black and white has none.
     features = parts.surface * (0.2 + parts.lips)
     allowed, strength = (
         float(maps.mean(np.abs(one), features).sum()) for one in (maps.blur(old - tone, 0.008), detail)
     )
     detail *= min(1.0, allowed / (strength + 1e-6))
-    return maps.mix(old, tone + _DEEPENING * deepening * shade[..., None] + detail, maps.ramp(parts.inward, 0.05, 0.25))
-
-
-def _slope(hue: np.ndarray, shade: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    return maps.mean(hue * shade[..., None], weight) / (maps.mean(shade**2, weight) + 1e-4)
+    return maps.mix(old, tone * deepening[..., None] + detail, maps.ramp(parts.inward, 0.05, 0.25))
 
 
 def with_make_up(new: np.ndarray, actor: Actor) -> np.ndarray:
