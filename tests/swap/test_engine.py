@@ -132,7 +132,7 @@ def test_a_close_up_is_drawn_at_its_own_resolution(swapped, tmp_path):
 
 
 def test_each_of_several_portraits_gives_what_the_other_hides(swapped, tmp_path):
-    folder, moles = tmp_path / "portraits", [(168, 202), (200, 275)]
+    folder, moles = tmp_path / "portraits", [(166, 206), (200, 275)]
     folder.mkdir()
     for name, (x, y) in enumerate(moles):
         face = framed(person(1), SIZE, AT, ZOOM)
@@ -143,8 +143,8 @@ def test_each_of_several_portraits_gives_what_the_other_hides(swapped, tmp_path)
 
     def marks(face):
         result = cv2.blur(swapped(actor(), face)[..., 1], (3, 3))
-        spots = (result[y - 9 : y + 9, x - 9 : x + 9] for x, y in moles)
-        return [bool(spot.min() < 0.65 * np.median(spot)) for spot in spots]
+        spots = (result[y - 7 : y + 7, x - 7 : x + 7] for x, y in moles)
+        return [bool(spot.min() < 0.55 * np.median(spot)) for spot in spots]
 
     assert [marks(folder / "0.png"), marks(folder / "1.png"), marks(folder)] == [
         [False, True],

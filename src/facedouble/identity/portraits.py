@@ -13,6 +13,7 @@ from facedouble.tracking.recogniser import head_picture
 from facedouble.tracking.unwrap import Flat, size_for, unwrap
 
 _UNSMILE = 0.6  # of the usual smile's shading is taken out; all of it would take some of the person's age too
+_MOST_UNSMILE = 0.025
 _SHINE = 0.15  # log brightness above the skin around it
 _BROAD_GRIN = 0.08
 _SIDE_LIGHT = 0.045  # eye distances; what differs between the two sides over more than this is light, not the face
@@ -29,7 +30,7 @@ def face_from(crops: list[Crop], finest: int) -> Face:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)
         shape, flat = pose.to_head(crop.mesh), unwrap(crop, size)
         clear = _clear(flat, usual)
-        own = _unsmiled(_evenly_lit(flat.log - usual, clear), clear, _UNSMILE * float(grin(shape)))
+        own = _unsmiled(_evenly_lit(flat.log - usual, clear), clear, float(grin(shape)))
         # Portraits differ in light, so only their detail is merged spot by spot.
         tones.append(maps.local_mean(own, clear * skin, 0.25))
         sight = clear * (flat.facing**2 * min(1.0, float(pose.scale) * atlas.SPAN / size) + 1e-3) ** 4
@@ -84,7 +85,7 @@ def _evenly_lit(own: np.ndarray, clear: np.ndarray) -> np.ndarray:
 def _unsmiled(own: np.ndarray, clear: np.ndarray, smile: float) -> np.ndarray:
     """Takes out what smiles have in common, and softens this one's own folds."""
     size = len(own)
-    own = own - maps.resize(prior().smile_texture, size)[..., None] * np.float32(smile)
+    own = own - maps.resize(prior().smile_texture, size)[..., None] * min(_UNSMILE * smile, _MOST_UNSMILE)
     folds = np.maximum(blob(size, 0.52, 0.8, 0.16, 0.24), blob(size, 0.62, 1.1, 0.15, 0.25)) * regions(size).skin
     smooth = maps.local_mean(own, clear * regions(size).skin, 0.09) + own - maps.blur(own, 0.008)
     return maps.mix(own, smooth, folds * np.float32(0.7 * maps.ramp(smile, 0.01, _BROAD_GRIN)))

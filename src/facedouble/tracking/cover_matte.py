@@ -19,8 +19,9 @@ _MAP = 96  # texels
 _GLASSES_AREA = (0.003, 0.007)  # shares of the window: a squint can pass for a bit of a frame, but never for a pair
 _SLACK = 0.045  # eye distances by which the mesh may lie off the skin
 # Departures of log colour that count as something else: of hue, to brighter, and to darker.
-_HUE, _BRIGHTER, _DARKER = 0.13, 0.22, 0.45
+_HUE, _BRIGHTER, _DARKER = 0.12, 0.16, 0.3
 _LEAST_EVIDENCE = 10  # texels
+_NEAR = (0.4, 0.15)  # eye distances
 _MEMORY = 0.6  # of the evidence lasts to the next frame
 _PADDING = 0.08  # added before taking logs
 
@@ -34,19 +35,27 @@ class Glance:
     points: np.ndarray  # the surface's vertices, in the pixels of `odds`
 
     @functools.cached_property
-    def _places(self) -> tuple[np.ndarray, np.ndarray]:
-        x, y, _, _ = cv2.split(atlas.spread(self.points, _MAP))
-        return x, y
+    def _places(self) -> tuple[np.ndarray, ...]:
+        return cv2.split(atlas.spread(np.column_stack([self.points[:, :2], atlas.facing(self.points)]), _MAP))
+
+    @property
+    def shown(self) -> np.ndarray:
+        """0 where the surface map is turned away, and so picks up whatever lies beyond the silhouette."""
+        return maps.ramp(self._places[2], 0.15, 0.4)
 
     @functools.cached_property
     def flat_odds(self) -> np.ndarray:
         """Of any cover, on the surface map."""
-        return cv2.remap(np.maximum(*cv2.split(self.odds)), *self._places, cv2.INTER_LINEAR)
+        # A squint gives faint odds of glasses, and a ring such as a cup's rim gives strong ones.
+        odds = np.maximum(self.odds[..., COVERED], maps.ramp(self.odds[..., GLASSES], 0.4, 0.9))
+        return cv2.remap(odds, *self._places[:2], cv2.INTER_LINEAR)
 
     @functools.cached_property
     def flat_log(self) -> np.ndarray:
         picture = cv2.resize(self.picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-        return np.log(cv2.remap(picture, *self._places, cv2.INTER_LINEAR) * np.float32(1 / 255) + np.float32(_PADDING))
+        return np.log(
+            cv2.remap(picture, *self._places[:2], cv2.INTER_LINEAR) * np.float32(1 / 255) + np.float32(_PADDING)
+        )
 
 
 class Usual:
@@ -56,7 +65,7 @@ class Usual:
         cheeks = regions(_MAP).cheeks > 0.5
         log = np.median([g.flat_log - np.median(g.flat_log[cheeks], axis=0) for g in glances], axis=0).astype("f4")
         self.log, self.least, self.most = log, -maps.grow(-log, _SLACK), maps.grow(log, _SLACK)
-        self.odds = maps.grow(np.median([glance.flat_odds for glance in glances], axis=0).astype("f4"), 0.1)
+        self.odds = maps.grow(np.median([glance.flat_odds for glance in glances], axis=0).astype("f4"), 0.15)
         self.glasses = float(np.median([_pair_of_glasses(glance.odds) for glance in glances]))
 
 
@@ -75,7 +84,7 @@ class CoverMatte:
         matte = maps.ramp(either, 0.1, 0.35) * sure
         if not self._usual:
             return matte
-        new = maps.ramp(glance.flat_odds - self._usual.odds, 0.12, 0.35) * (regions(_MAP).inward > 0.02)
+        new = maps.ramp(glance.flat_odds - self._usual.odds, 0.15, 0.4) * glance.shown
         # The network can lose a thing for a frame or two, so what it saw lately still counts.
         remembered = self._evidence * (_MEMORY if number == self._number + 1 else 0)
         self._number, self._evidence = number, np.maximum(new, remembered)
@@ -98,7 +107,9 @@ def _intruder(glance: Glance, usual: Usual, new: np.ndarray, evidence: np.ndarra
     brighter = beyond @ maps.LUMA
     strange = np.linalg.norm(maps.hues(beyond), axis=2) / _HUE + np.maximum(brighter / _BRIGHTER, -brighter / _DARKER)
     # Eyes and mouths depart from their usual look all the time.
-    strange *= maps.ramp(parts.from_eyes, 0.02, 0.08) * maps.ramp(parts.from_mouth, 0.02, 0.08) * (parts.inward > 0)
+    strange *= maps.ramp(parts.from_eyes, 0.02, 0.08) * maps.ramp(parts.from_mouth, 0.02, 0.08) * glance.shown
+    # Away from what the network has seen, it takes more than a crease can give.
+    strange *= 0.4 + 0.6 * maps.ramp(maps.distance(evidence * 1.5), *_NEAR)
     strange = np.maximum(maps.ramp(strange, 0.5, 1.0), new * (strange > 0.25))
     _, pieces = cv2.connectedComponents((maps.grow(strange, 0.04) > 0.4).astype(np.uint8))
     backed = maps.ramp(np.bincount(pieces.ravel(), (evidence * strange).ravel()), _LEAST_EVIDENCE, 2 * _LEAST_EVIDENCE)

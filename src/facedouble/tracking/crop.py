@@ -75,6 +75,7 @@ class Cropper:
         window = window_around(mesh)
         picture, points = window.cut(frame, SIZE), atlas.vertices(mesh)
         points[:, :2] = transform(window.to_cut_out(SIDE), points)
+        points[:, 2] *= SIDE / window.side
         return Glance(picture, self._network(picture, transform(window.to_cut_out(SIZE), mesh)), points)
 
     def _cover(self, frame: Frame, mesh: np.ndarray, box: Box, matte: CoverMatte) -> np.ndarray:

@@ -38,7 +38,7 @@ class Actor:
     @property
     def colourful(self) -> float:
         """0 in black and white, and 1 in colour."""
-        return float(maps.ramp(maps.mean(np.ptp(self.texture, axis=2), regions(len(self.texture)).cheeks), 0.05, 0.2))
+        return float(maps.ramp(maps.mean(np.ptp(self.texture, axis=2), regions(len(self.texture)).cheeks), 0.08, 0.35))
 
 
 class ActorStudy:

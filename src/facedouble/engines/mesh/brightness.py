@@ -17,8 +17,9 @@ class _Band(NamedTuple):
 
 # Fine bands are held to the plate's focus, which turns a pasted mask into a face. Coarse ones carry the likeness.
 _BANDS = (_Band(0.007, 0.8), _Band(0.015, 1.15), _Band(0.03, 1.5), _Band(0.06, 1.9), _Band(0.12, 2.3), _Band(0.3, 2.5))
-_MOST_BOOST = 1.4  # for a flat portrait in a plate of high contrast
+_MOST_BOOST = 1.15  # for a flat portrait in a plate of high contrast
 _PIGMENT = 0.7  # brows, lashes and beards keep this much of their darkness, however flat the plate's light
+_AWAY = 0.22  # hair, ears and skin tone still suggest the actor, so broad features lean a little the other way
 _SIDE_LIGHT = 0.85  # a face is nearly symmetric, so this share of what is lopsided in the actor's is the light
 
 
@@ -36,8 +37,10 @@ def brightness(own: np.ndarray, own_facing: np.ndarray, actor: Actor) -> np.ndar
         gains = believed * (gain + hair * max(_PIGMENT - gain, 0) * (sigma > 0.01))
         if sigma > 0.05:
             old_band -= _SIDE_LIGHT * maps.local_mean(old_band - old_band[:, ::-1], both_sides, 0.04) / 2
+        if 0.05 < sigma < 0.2:
+            old_band += _AWAY * (old_band - gains * band) * (1 - hair)
         # Towards the edge, a portrait's broad shading is its own light falling off, and the plate's is the right one.
-        new += maps.ramp(parts.inward, min(sigma, 0.1), min(0.1 + 1.5 * sigma, 0.45)) * (gains * band - old_band)
+        new += maps.ramp(parts.inward, min(sigma, 0.1), 0.1 + 0.7 * sigma) * (gains * band - old_band)
     return new
 
 

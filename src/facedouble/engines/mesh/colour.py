@@ -27,6 +27,7 @@ def hues(own: np.ndarray, grey: np.ndarray, actor: Actor) -> np.ndarray:
     detail -= (
         shade[..., None] * maps.mean(detail * shade[..., None], parts.skin) / (maps.mean(shade**2, parts.skin) + 1e-4)
     )
+    detail *= (1 - parts.brows * maps.ramp(shade, -0.4, -0.1))[..., None]  # hair's colour goes only with hair
     # No stronger than the plate's own differences of hue, of which black and white has none.
     features = parts.surface * (0.2 + parts.lips)
     allowed, strength = (

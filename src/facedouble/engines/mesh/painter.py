@@ -31,10 +31,12 @@ class Painter:
         self._focus = FocusMeter(actor)
         self._plain = small.surface * (0.1 + maps.resize(plainness(actor) * actor.known, COARSE))
         x, y = atlas.coordinates(COARSE)
-        lids = maps.ramp(small.from_eyes, 0.17, 0.07) * maps.ramp(y, 0.08, 0.0) + maps.ramp(small.from_eyes, 0.08, 0.03)
-        inner_lips = maps.ramp(small.from_mouth, 0.075, 0.025)
+        lids = maps.ramp(small.from_eyes, 0.2, 0.1) * maps.ramp(y, 0.08, 0.0) + maps.ramp(small.from_eyes, 0.13, 0.06)
+        lips = maps.ramp(small.from_mouth, 0.17, 0.07) * maps.blur(
+            np.maximum(small.lips, small.from_mouth < 0.03), 0.02
+        )
         corners = blob(COARSE, 0.47, 1.01, 0.13, 0.1)
-        self._stretching = np.dstack([lids * (x < 0), lids * (x > 0), corners, inner_lips]).clip(0, 1)
+        self._stretching = np.dstack([lids * (x < 0), lids * (x > 0), corners, lips]).clip(0, 1)
 
     def paint(self, crop: Crop, look: Look) -> Patch:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)

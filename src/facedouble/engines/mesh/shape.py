@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facedouble.identity.prior import at_rest
 from facedouble.surface import landmarks, maps
 from facedouble.surface.atlas import atlas
 from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
 
 _DEPTH = 0.4  # the mesh's depth is mostly a guess, so only this share of a difference in it is believed
-_CARICATURE = 0.15  # the mesh network draws every face a little nearer the average than it is
 _EYE_OPENING = (0.92, 1.12)  # limits on the ratio between the new eye's opening and the actor's
 _OUTLINE_REACH = 0.12  # eye distances; a jaw that moved further would drag the background visibly
 
@@ -24,7 +22,6 @@ class Reshaping:
     @classmethod
     def between(cls, actor: np.ndarray, face: np.ndarray) -> "Reshaping":
         """From two shapes at rest."""
-        face = face + _CARICATURE * (face - at_rest(atlas().shape))
         ratio = Expression.of(face).lids.mean() / max(Expression.of(actor).lids.mean(), 0.02)
         return cls.by(Pose.fit(face, actor).to_head(face) - actor, float(np.clip(ratio, *_EYE_OPENING)))
 
