@@ -93,6 +93,9 @@ TRANSPORT_STREAM = Container(
     only_holds=("h264", "hevc", "mpeg2video", "aac", "mp2", "mp3", "ac3", "eac3", "opus"),
 )
 
+# Any video that FFmpeg decodes can be named, but in a folder one is known by its extension.
+ONLY_READ = (".3gp", ".dv", ".flv", ".m2v", ".mod", ".ogv", ".qt", ".vob", ".wmv", ".y4m")
+
 CONTAINERS = {
     ".mp4": MP4,
     ".m4v": MP4,

@@ -41,13 +41,27 @@ def picture_of(frame: Frame) -> av.VideoFrame:
     """The frame as a video encoder takes it."""
     if isinstance(frame, VideoFrame):
         return frame.picture
-    pixels = _integers(frame, deep=True, alpha=True)
-    pixel_format = ("gbrap" if pixels.shape[2] == 4 else "gbrp") + ("16le" if pixels.itemsize == 2 else "")
-    picture = av.VideoFrame.from_ndarray(pixels, pixel_format)
-    picture.colorspace, picture.color_range = _RGB_MATRIX, ColorRange.JPEG
+    picture = rgb_picture(_integers(frame, deep=True, alpha=True))
     if frame.transfer is None or is_float(frame):
         picture.color_primaries, picture.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
     return picture
+
+
+def rgb_picture(pixels: np.ndarray) -> av.VideoFrame:
+    """From uint8 or uint16 RGB or RGBA."""
+    pixel_format = ("gbrap" if pixels.shape[2] == 4 else "gbrp") + ("16le" if pixels.itemsize == 2 else "")
+    picture = av.VideoFrame.from_ndarray(pixels, pixel_format)
+    picture.colorspace, picture.color_range = _RGB_MATRIX, ColorRange.JPEG
+    return picture
+
+
+def colour_of(frame: Frame, box: Box, linear: bool) -> np.ndarray:
+    """The box as an EXR holds it if `linear`, and otherwise as whole numbers do. Alpha plays no part."""
+    rgb = frame.read_encoded(box)
+    if linear == is_float(frame):
+        return rgb
+    working = _working(frame, rgb)
+    return load_transfer(LINEAR).from_working(working) if linear else working
 
 
 def image_of(frame: Frame, path: Path) -> Image:
@@ -71,7 +85,7 @@ def is_float(frame: Frame) -> bool:
 
 def _integers(frame: Frame, deep: bool, alpha: bool) -> np.ndarray:
     """The frame's own codes; or for linear light, which whole numbers can't hold, the working space."""
-    rgb = _straight_working(frame) if is_float(frame) else _encoded(frame)
+    rgb = _straight_working(frame) if is_float(frame) else frame.read_encoded(frame.box)
     opacity = _alpha(frame) if alpha else None
     pixels = rgb if opacity is None else np.dstack([rgb, opacity])
     return quantise(pixels, np.uint16 if deep and frame.samples.bits > 8 else np.uint8)
@@ -79,14 +93,14 @@ def _integers(frame: Frame, deep: bool, alpha: bool) -> np.ndarray:
 
 def _straight_working(frame: Frame) -> np.ndarray:
     """Working space at the plate's own exposure, and not multiplied by alpha as linear light is stored."""
-    rgb, alpha = _encoded(frame), _alpha(frame)
+    rgb, alpha = frame.read_encoded(frame.box), _alpha(frame)
     if is_float(frame) and alpha is not None:
         rgb /= np.where(alpha > 0, alpha, 1)[..., None]
-    return load_transfer(frame.transfer.name).to_working(rgb) if frame.transfer else rgb
+    return _working(frame, rgb)
 
 
-def _encoded(frame: Frame) -> np.ndarray:
-    return frame.orientation.upright(frame.samples.read(Box(0, 0, *frame.samples.size)))
+def _working(frame: Frame, encoded: np.ndarray) -> np.ndarray:
+    return load_transfer(frame.transfer.name).to_working(encoded) if frame.transfer else encoded
 
 
 def _alpha(frame: Frame) -> np.ndarray | None:

@@ -35,6 +35,11 @@ class Frame:
         """The whole frame."""
         return Box(0, 0, self.width, self.height)
 
+    @property
+    def chroma_reach(self) -> tuple[int, int]:
+        """As `Samples.chroma_reach`, upright."""
+        return self.orientation.size(*self.samples.chroma_reach)
+
     def view(self, box: Box, size: tuple[int, int]) -> np.ndarray:
         """The box as a display would show it, resized to `size` (width, height): uint8 RGB, h × w × 3."""
         box, size = self._stored(box), self.orientation.size(*size)
@@ -45,8 +50,12 @@ class Frame:
 
     def read(self, box: Box) -> np.ndarray:
         """The box in working space, not clipped: float32 RGB, h × w × 3."""
-        encoded = self.samples.read(self._stored(box))
-        return self.orientation.upright(self.transfer.to_working(encoded) if self.transfer else encoded)
+        encoded = self.read_encoded(box)
+        return self.transfer.to_working(encoded) if self.transfer else encoded
+
+    def read_encoded(self, box: Box) -> np.ndarray:
+        """The box as R'G'B' in the plate's own encoding."""
+        return self.orientation.upright(self.samples.read(self._stored(box)))
 
     def paste(self, box: Box, rgb: np.ndarray, matte: np.ndarray) -> None:
         """Store `rgb` (working space, already blended) wherever `matte` (h × w) is above 0."""

@@ -37,7 +37,6 @@ class ImageFrame(Frame):
 class ImagePlate(Plate):
     numbering: Numbering | None
     exact_rate: Fraction
-    orientation: Orientation
     transfer: Transfer | None
 
     def frames(self) -> Iterator[ImageFrame]:

@@ -9,7 +9,8 @@ from typing import Self
 from facedouble.errors import InputError
 from facedouble.media.image_files import READABLE
 
-_PATTERN = re.compile(r"(.*?)(?:%(0[0-9]{1,2})?d|(#+))([^#%]*)", re.DOTALL)
+FRAME_FIELD = re.compile(r"%(?:0[0-9]{1,2})?d|#+(?![#0-9])")  # plate.%04d.exr and plate.####.exr, but not take#2.mkv
+_PATTERN = re.compile(rf"(.*?)({FRAME_FIELD.pattern})([^#%]*)", re.DOTALL)
 _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)", re.DOTALL)
 
 
@@ -25,8 +26,8 @@ class Numbering:
         """From `plate.%04d.exr` or `plate.####.exr`."""
         if not (match := _PATTERN.fullmatch(path.name)):
             return None
-        prefix, padding, hashes, suffix = match.groups()
-        return cls(path.parent, prefix, len(hashes) if hashes else int(padding or 1), suffix)
+        prefix, field, suffix = match.groups()
+        return cls(path.parent, prefix, field.count("#") or int(field[1:-1] or 1), suffix)
 
     @classmethod
     def of_folder(cls, folder: Path) -> Self:

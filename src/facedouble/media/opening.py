@@ -46,8 +46,7 @@ def output_files(plate: Plate, path: Path | str) -> list[Path]:
     """The files that `open_writer` would write. From a video to a sequence, their count is an estimate."""
     path = Path(path)
     numbering = None if _is_video(plate, path) else output_numbering(plate, path)
-    numbers = range(plate.first, plate.first + plate.expected_frames)
-    return [numbering.file(number) for number in numbers] if numbering else [path]
+    return [numbering.file(number) for number in plate.expected_numbers] if numbering else [path]
 
 
 def _is_video(plate: Plate, path: Path) -> bool:

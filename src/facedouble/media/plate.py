@@ -8,6 +8,7 @@ from typing import Literal
 
 from facedouble.errors import InputError
 from facedouble.media.frame import Frame
+from facedouble.media.orientation import Orientation
 
 SWAPPED = ".swapped"  # goes before the extension of a default output
 
@@ -26,7 +27,12 @@ class Plate(ABC):
     first: int  # the first frame's number
     expected_frames: int  # an estimate, for progress
     field_order: FieldOrder | None
+    orientation: Orientation
     notes: list[str]
+
+    @property
+    def expected_numbers(self) -> range:
+        return range(self.first, self.first + self.expected_frames)
 
     @abstractmethod
     def frames(self) -> Iterator[Frame]:

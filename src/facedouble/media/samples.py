@@ -21,6 +21,10 @@ class Samples(Protocol):
     @property
     def bits(self) -> int: ...
 
+    @property
+    def chroma_reach(self) -> tuple[int, int]:
+        """How far apart, across and down, two pixels that share a chroma sample can be."""
+
     def read(self, box: Box) -> np.ndarray: ...
 
     def read_resized(self, box: Box, size: tuple[int, int]) -> np.ndarray: ...
@@ -64,6 +68,10 @@ class RgbSamples:
     def size(self) -> tuple[int, int]:
         height, width = self.channels[0].shape
         return width, height
+
+    @property
+    def chroma_reach(self) -> tuple[int, int]:
+        return 0, 0
 
     def read(self, box: Box) -> np.ndarray:
         return self._as_rgb([self._values(channel[box.slices]) for channel in self.channels])

@@ -47,7 +47,6 @@ class Footage:
 class VideoPlate(Plate):
     footage: Footage
     layout: YuvLayout | None
-    orientation: Orientation
     transfer: Transfer | None
 
     def frames(self) -> Iterator[VideoFrame]:

@@ -34,8 +34,7 @@ class VideoWriter(Writer):
     def __init__(self, plate: Plate, path: Path, lossless: bool, private: bool, *, rehearsal: bool = False) -> None:
         """A rehearsal writes the header to memory, to learn whether the encoder and the muxer take the job."""
         self._plate, self._private = plate, private
-        self._footage = footage_of(plate)
-        self._encoding = choose_encoding(plate, self._footage, path, lossless)
+        self._footage, self._encoding = self._plan(path, lossless)
         self._counts_frames = self._encoding.container.constant_rate and not self._encoding.same_container
         self._time_base = 1 / self._footage.rate if self._counts_frames else self._footage.time_base
         self._timeline = Timeline(self._time_base)
@@ -68,15 +67,23 @@ class VideoWriter(Writer):
         self._stack.close()
 
     def write(self, frame: Frame) -> None:
-        index = frame.number - self._plate.first
-        pts, duration = (frame.pts, frame.duration) if isinstance(frame, VideoFrame) else (index, 1)
-        original = self._tracks.advance(pts) if self._tracks else None
+        original = self._tracks.advance(frame.pts) if self._tracks and isinstance(frame, VideoFrame) else None
         if original and self._splices and not frame.touched:
             original.stream = self._video
             self._output.mux(original)
-            return
+        else:
+            self._encode(frame, picture_of(frame))
+
+    def _plan(self, path: Path, lossless: bool) -> tuple[Footage, Encoding]:
+        footage = footage_of(self._plate)
+        return footage, choose_encoding(self._plate, footage, path, lossless)
+
+    def _encode(self, frame: Frame, picture: av.VideoFrame) -> None:
+        """Add the picture at this frame's time."""
+        index = frame.number - self._plate.first
+        pts, duration = (frame.pts, frame.duration) if isinstance(frame, VideoFrame) else (index, 1)
         self._timeline.record(index, *((index, 1) if self._counts_frames else (pts, duration)))
-        picture = self._encoding.prepared(picture_of(frame))
+        picture = self._encoding.prepared(picture)
         picture.pts, picture.duration, picture.time_base = index, 1, 1 / self._footage.rate
         picture.pict_type = PictureType.NONE  # or the encoder repeats the plate's choice of frame types
         self._mux(self._video.encode(picture))
@@ -110,13 +117,7 @@ class VideoWriter(Writer):
                 copy.disposition = stream.disposition
         self.notes += self._tracks.notes
         self._output.metadata.update(kept_tags(source.metadata, self._private))
-
-        all_tags = [source.metadata, *(stream.metadata for stream in source.streams)]
-        timecodes = [value for tags in all_tags for key, value in tags.items() if key.lower() == "timecode"]
-        if timecodes and container.timecode:
-            self._output.metadata["timecode"] = timecodes[0]
-        elif timecodes:
-            self.notes.append("The timecode was left out.")
+        self._copy_timecode(source)
         if (chapters := source.chapters()) and container.chapters:
             for chapter in chapters:
                 chapter["metadata"] = kept_tags(chapter.get("metadata", {}), self._private)
@@ -125,6 +126,14 @@ class VideoWriter(Writer):
             self.notes.append("The chapters were left out.")
         if self._counts_frames:
             self.notes.append(f"Every track now starts at 0, at a constant {self._plate.rate:.5g} frames a second.")
+
+    def _copy_timecode(self, source: InputContainer) -> None:
+        all_tags = [source.metadata, *(stream.metadata for stream in source.streams)]
+        timecodes = [value for tags in all_tags for key, value in tags.items() if key.lower() == "timecode"]
+        if timecodes and self._encoding.container.timecode:
+            self._output.metadata["timecode"] = timecodes[0]
+        elif timecodes:
+            self.notes.append("The timecode was left out.")
 
     def _add_video(self, template: av.VideoStream | None) -> av.VideoStream:
         encoding, footage = self._encoding, self._footage

@@ -86,6 +86,11 @@ class YuvSamples:
     def bits(self) -> int:
         return self.layout.bits
 
+    @property
+    def chroma_reach(self) -> tuple[int, int]:
+        across, down = self.layout.chroma_step
+        return across - 1, (down - 1) * (2 if self.layout.interlaced else 1)
+
     def read(self, box: Box) -> np.ndarray:
         rgb = np.empty((box.height, box.width, 3), np.float32)
         luma, blue, red = self.planes[:3]

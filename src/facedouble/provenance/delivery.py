@@ -3,15 +3,17 @@
 import hashlib
 import os
 import shutil
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 from filelock import FileLock, Timeout
 
 from facedouble.errors import FacedoubleError, InputError
+from facedouble.media.numbering import FRAME_FIELD
 from facedouble.provenance.label import check_signer, label
-from facedouble.provenance.names import FRAME_FIELD, files_of, sidecar_for
+from facedouble.provenance.names import files_of, sidecar_for
 
 
 class Delivery:
@@ -44,18 +46,24 @@ class Delivery:
 
     def publish(self, written: list[Path], *, engine: str, consent: Path | None = None) -> list[Path]:
         """Label the files `written` in the scratch folder, and move them into place. Returns their final paths."""
+        return publish_together([(self, written)], engine=engine, consent=consent)
+
+    def _seal(self, written: list[Path], engine: str, consent: Path | None) -> dict[Path, Path]:
+        """Labels the files, and says where each is to go."""
         moves = {file: self._final_path(file) for file in written}
         sidecars = label(written, engine=engine, consent=consent, sidecar=sidecar_for(self.scratch_output))
         # The sidecar goes first, so that no frame is ever there without its label.
         moves = {sidecar: self._final_path(sidecar) for sidecar in sidecars} | moves
-        try:
+        with self._placing():
             self._check_targets(list(moves.values()))  # again, as the work may have taken hours
-            self._move(moves)
-            if not sidecars and not self._is_folder:  # a folder's sidecar may label other files in it
-                sidecar_for(self._output).unlink(missing_ok=True)
+        return moves
+
+    @contextmanager
+    def _placing(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise FacedoubleError(f"{self._output}: can't be put in place ({error.strerror}); check it") from error
-        return list(moves.values())
 
     def _check_targets(self, targets: list[Path]) -> None:
         existing = [target for target in targets if os.path.lexists(target)]
@@ -97,16 +105,42 @@ class Delivery:
             return self._output / file.relative_to(self.scratch_output)
         return self._output.parent / file.relative_to(self.scratch_output.parent)
 
-    def _move(self, moves: dict[Path, Path]) -> None:
+    def _move(self, moves: dict[Path, Path], undo: ExitStack) -> None:
         """Take back a move that breaks off, unless it replaces files: half of those would then be lost altogether."""
         replaces = any(os.path.lexists(target) for target in moves.values())
-        with ExitStack() as undo:
+        with self._placing():
             for file, target in moves.items():
                 _make_folder(target.parent, self._cleanup)
                 if not replaces:
                     undo.callback(target.unlink, missing_ok=True)
                 file.replace(target)
-            undo.pop_all()
+            sidecar = sidecar_for(self._output)
+            if sidecar not in moves.values() and not self._is_folder:  # a folder's sidecar may label other files in it
+                sidecar.unlink(missing_ok=True)
+
+
+def publish_together(
+    written: Sequence[tuple[Delivery, list[Path]]], *, engine: str, consent: Path | None = None
+) -> list[Path]:
+    """As `Delivery.publish`, but nothing is moved until all is labelled and every place is still free."""
+    sealed = [(delivery, delivery._seal(files, engine, consent)) for delivery, files in written]
+    check_apart((delivery._output, list(moves.values())) for delivery, moves in sealed)
+    with ExitStack() as undo:
+        for delivery, moves in sealed:
+            delivery._move(moves, undo)
+        undo.pop_all()
+    return [target for _, moves in sealed for target in moves.values()]
+
+
+def check_apart(outputs: Iterable[tuple[Path, list[Path]]]) -> None:
+    """Refuses outputs, each with its files, of which two would write to one place."""
+    taken: set[str] = set()
+    for output, files in outputs:
+        # Some file systems ignore case.
+        own = {os.path.realpath(file).casefold() for file in (output, *files, sidecar_for(output))}
+        if own & taken:
+            raise InputError(f"{output}: another output of this job goes there too; give each a name of its own")
+        taken |= own
 
 
 def _identity(file: Path) -> tuple[int, int]:

@@ -4,8 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from facedouble.media.numbering import FRAME_FIELD
+
 SIDECAR_SUFFIX = ".c2pa"
-FRAME_FIELD = re.compile(r"%\d*d|#+(?![#\d])")  # plate.%04d.exr and plate.####.exr, but not take#2.mkv
 DIGITS = re.compile(r"(\d+)")
 
 
