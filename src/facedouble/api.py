@@ -1,19 +1,24 @@
 """The Python API: the same verbs as the commands. Bad input raises `InputError`, with the command's one line."""
 
+import os
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
+from facedouble.errors import InputError
+from facedouble.jobs.batch import BatchWorkshop, clips_in, run_batch
 from facedouble.jobs.casting import Brief, CastLike
 from facedouble.jobs.choosing import WhoLike
 from facedouble.jobs.demo import run_demo
 from facedouble.jobs.keyframe_export import run_keyframes
 from facedouble.jobs.moments import Moment
-from facedouble.jobs.report import Report, Roster, Verdict
+from facedouble.jobs.report import BatchReport, Report, Roster, Verdict
 from facedouble.jobs.roster import run_faces
 from facedouble.jobs.sources import FaceLike, PathLike
 from facedouble.jobs.swapping import Order, run_swap
 from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.keyframing.editors import EditorLike
+from facedouble.media.pass_writers import Pass
 from facedouble.provenance import read_label
 from facedouble.tracking.recogniser import Recogniser
 from facedouble.weights import ModelStatus, fetch_all, list_models
@@ -22,7 +27,7 @@ MomentLike = int | float | str
 
 
 def swap(
-    plate: PathLike,
+    plate: PathLike | Sequence[PathLike],
     face: FaceLike | None = None,
     output: PathLike | None = None,
     *,
@@ -36,20 +41,32 @@ def swap(
     editor: EditorLike | None = None,
     start: MomentLike | None = None,
     end: MomentLike | None = None,
+    matte: PathLike | None = None,
+    layer: PathLike | None = None,
+    stmap: PathLike | None = None,
+    holdout: PathLike | None = None,
     lossless: bool = False,
     colorspace: str | None = None,
     overwrite: bool = False,
     consent: PathLike | None = None,
     recogniser: Recogniser | None = None,
     progress: Progress | None = None,
-) -> Report:
+) -> Report | BatchReport:
     """Replaces a face in a video, a sequence or a still, and writes the labelled result.
 
     `face` is a portrait, a folder or list of them, or "synthetic[:SEED]". `who` is a number, several, a picture or
     "all", and `cast` maps those to faces. An int for `start` or `end` is a frame, and a float is seconds.
+
+    A list of plates or a folder of clips is a batch: `output`, `matte`, `layer` and `stmap` are then folders, and a
+    bad plate is listed in the `BatchReport` instead of raising.
     """
+    single = isinstance(plate, str | os.PathLike)
+    plates = [Path(plate)] if isinstance(plate, str | os.PathLike) else list(map(Path, plate))
+    if not plates:
+        raise InputError("No plate was given. Name a video, a still, a sequence or a folder of clips.")
+    passes = {Pass.MATTE: matte, Pass.LAYER: layer, Pass.STMAP: stmap}
     order = Order(
-        Path(plate),
+        plates[0],
         _path(output),
         engine,
         *_moments(start, end),
@@ -58,9 +75,13 @@ def swap(
         overwrite,
         _path(consent),
         _path(checkpoint),
+        {kind: Path(path) for kind, path in passes.items() if path is not None},
+        _path(holdout),
     )
     brief = Brief(face, who, cast, keyframes, keyframe_interval, grayscale_keyframes, editor)
-    return run_swap(order, brief, Workshop(recogniser, progress))
+    if single and not clips_in(order.plate):
+        return run_swap(order, brief, Workshop(recogniser, progress))
+    return run_batch(plates, order, brief, BatchWorkshop(recogniser, progress))
 
 
 def hide(

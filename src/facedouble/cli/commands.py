@@ -40,7 +40,10 @@ app = typer.Typer(
 
 @app.command(epilog="Example: facedouble swap shot.mov --face her.jpg --who 2 -o out.mov")
 def swap(
-    plate: Plate,
+    plates: Annotated[
+        list[Path],
+        Argument(metavar="PLATE...", help="Videos, stills, sequences (plate.####.exr) or a folder of clips."),
+    ],
     face: Face = None,
     output: Output = None,
     who: Who = None,
@@ -55,6 +58,10 @@ def swap(
     editor: Editor = None,
     start: Start = None,
     end: End = None,
+    matte: Annotated[Path | None, Option(metavar="OUT", help="Also write where the picture was changed.")] = None,
+    layer: Annotated[Path | None, Option(metavar="OUT", help="Also write the new face with alpha.")] = None,
+    stmap: Annotated[Path | None, Option(metavar="OUT", help="Also write the face's surface as EXR ST maps.")] = None,
+    holdout: Annotated[Path | None, Option(metavar="MATTE", help="White where the plate must stay.")] = None,
     lossless: Lossless = False,
     colorspace: Colorspace = None,
     overwrite: Overwrite = False,
@@ -62,12 +69,19 @@ def swap(
     json: Json = False,
 ) -> None:
     """Replace a face."""
+    plate = plates[0] if len(plates) == 1 else plates
     with terminal.progress() as progress:
         report = facedouble.swap(
             plate, face, output, who=who, cast=cast, engine=engine, checkpoint=checkpoint, keyframes=keyframes,
             grayscale_keyframes=grayscale_keyframes, keyframe_interval=keyframe_interval, editor=editor, start=start,
             end=end, lossless=lossless, colorspace=colorspace, overwrite=overwrite, consent=consent, progress=progress,
+            matte=matte, layer=layer, stmap=stmap, holdout=holdout,
         )  # fmt: skip
+    from facedouble.jobs.report import BatchReport  # here, so that --help need not wait for NumPy
+
+    if isinstance(report, BatchReport):
+        terminal.show(terminal.batch_lines(report), report.as_json(), json)
+        raise typer.Exit(report.exit_code)
     terminal.show(terminal.report_lines(report), report.as_json(), json)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from facedouble.jobs.report import Report, Roster
+    from facedouble.jobs.report import BatchReport, Report, Roster
     from facedouble.jobs.workshop import Progress
     from facedouble.weights import ModelStatus
 
@@ -86,6 +86,16 @@ def report_lines(report: "Report") -> list[str]:
         who = "1 person was" if len(report.left_alone) == 1 else f"{len(report.left_alone)} people were"
         lines.append(f"{who} left alone: person {', '.join(map(str, report.left_alone))}.")
     return lines + report.notes
+
+
+def batch_lines(batch: "BatchReport") -> list[str]:
+    """A note that holds for every plate is given once."""
+    notes = batch.swapped[0].notes if batch.swapped else []
+    common = [note for note in notes if all(note in report.notes for report in batch.swapped)]
+    lines = [line for report in batch.swapped for line in report_lines(report) if line not in common]
+    total = _count(len(batch.swapped) + len(batch.failed), "plate")
+    failures = [f"FAILED {failure.plate.name}: {failure.error}" for failure in batch.failed]
+    return [*lines, *common, *failures, f"Swapped {len(batch.swapped)} of {total} in {batch.seconds:.1f} s."]
 
 
 def roster_lines(roster: "Roster") -> list[str]:

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from facedouble.compositing.blend import composite
+from facedouble.compositing.fields import FieldEngine
 from facedouble.engines.interface import Engine, Keyframe, Patch, Role, Take
+from facedouble.jobs.holdout import Holdout
 from facedouble.jobs.reel import Reel
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.supplied import Edits, with_pixels
@@ -62,8 +64,16 @@ class _Shoot:
 
 class Renderer:
     def __init__(
-        self, plate: Plate, parts: list[Part], everyone: list[Person], engine: Engine, workshop: Workshop
+        self,
+        plate: Plate,
+        parts: list[Part],
+        everyone: list[Person],
+        engine: Engine,
+        workshop: Workshop,
+        holdout: Holdout | None = None,
     ) -> None:
+        engine = FieldEngine(engine, plate) if plate.field_order else engine
+        self._holdout = holdout
         self._engine, self._finder, self._cropper = engine, workshop.finder, Cropper(workshop.cover, engine.margin)
         self._tracks = [track for person in everyone for track in person.tracks]
         self._waiting = deque(sorted(parts, key=lambda part: part.role.track.first))
@@ -86,7 +96,8 @@ class Renderer:
             frame = reel.at(number)
             # Every crop is read before any patch is laid, so that each is of the untouched plate.
             patches = [(shoot.part, next(patches), shoot.crops.popleft()) for shoot, patches in running.items()]
-            drawn = [Drawn(part, crop, patch, composite(frame, crop, patch)) for part, patch, crop in patches]
+            held = self._holdout.at(frame) if self._holdout and patches else None
+            drawn = [Drawn(part, crop, patch, composite(frame, crop, patch, held)) for part, patch, crop in patches]
             running = {shoot: patches for shoot, patches in running.items() if shoot.part.numbers[-1] > number}
             reel.release(number)
             if drawn:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from facedouble.box import Box
+from facedouble.errors import FacedoubleError, InputError, RefusedError
 from facedouble.tracking.track import Span
 
 
@@ -35,6 +36,32 @@ class Report(_Json):
     people: list[PersonReport]
     left_alone: list[int]
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class PlateReport(Report):
+    plate: Path
+
+
+@dataclass(frozen=True)
+class Failure:
+    plate: Path
+    error: str  # the line that swapping it alone would print
+    exit_code: int
+
+
+@dataclass(frozen=True)
+class BatchReport(_Json):
+    output: Path  # the folder that was named for the results, or else the first plate's
+    seconds: float
+    swapped: list[PlateReport]
+    failed: list[Failure]
+
+    @property
+    def exit_code(self) -> int:
+        """That of the gravest failure, or 0."""
+        codes = {failure.exit_code for failure in self.failed}
+        return next((e.exit_code for e in (RefusedError, FacedoubleError, InputError) if e.exit_code in codes), 0)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,24 @@
 """The job behind `swap` and `hide`: read, analyse, render, write, label."""
 
-import contextlib
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from facedouble.engines import open_engine
+from facedouble.engines.interface import Engine
 from facedouble.jobs.casting import Brief, Casting
+from facedouble.jobs.holdout import Holdout
 from facedouble.jobs.ledger import Ledger
 from facedouble.jobs.moments import Moment, frames_between
+from facedouble.jobs.outputs import Outputs
 from facedouble.jobs.rendering import Renderer
 from facedouble.jobs.report import Report
 from facedouble.jobs.workshop import Workshop, one_thread_a_stage
-from facedouble.media import check_output, open_plate, open_writer, output_files
+from facedouble.media import Plate, open_plate
+from facedouble.media.pass_writers import Pass
 from facedouble.overlap import ahead
-from facedouble.provenance import Delivery, consent_hash
+from facedouble.provenance import consent_hash
 
 STILL_IDENTIFIABLE = "Voice, hair, ears, body, clothes and surroundings are unchanged, and can still identify a person."
 
@@ -33,32 +37,41 @@ class Order:
     overwrite: bool = False
     consent: Path | None = None
     checkpoint: Path | None = None
+    passes: Mapping[Pass, Path] = field(default_factory=dict)
+    holdout: Path | None = None
 
 
 def run_swap(order: Order, brief: Brief, workshop: Workshop) -> Report:
+    plate = open_plate(order.plate, order.colorspace)
+    return swap_plate(plate, order, brief, open_engine(order.engine, order.checkpoint), workshop)
+
+
+def swap_plate(
+    plate: Plate, order: Order, brief: Brief, engine: Engine, workshop: Workshop, other_inputs: Sequence[Path] = ()
+) -> Report:
+    """`other_inputs` are kept from being overwritten, as the job's own are."""
     started = time.perf_counter()
-    plate, engine = open_plate(order.plate, order.colorspace), open_engine(order.engine, order.checkpoint)
     output = order.output or plate.default_output()
-    check_output(plate, output, order.lossless)
+    outputs = Outputs(plate, output, order.passes, order.lossless, private=brief.hiding)
+    holdout = Holdout(order.holdout, plate) if order.holdout else None
     if order.consent:
         consent_hash(order.consent)
-    with one_thread_a_stage(), contextlib.ExitStack() as stack:
+    with one_thread_a_stage():
         casting = Casting(brief, plate, engine, workshop)
-        inputs = [*plate.files, *casting.files, *filter(None, [order.consent])]
-        delivery = stack.enter_context(Delivery(output, output_files(plate, output), inputs, order.overwrite))
-        analysis = workshop.analyse(plate, order.colorspace, order.end, keep=not brief.hiding)
-        frames = frames_between(order.start, order.end, analysis)
-        parts = casting.parts(analysis, frames)
-        ledger = Ledger(parts, frames, plate.rate, brief.hiding)
-        rendered = Renderer(plate, parts, analysis.people, engine, workshop).render(plate.frames(), analysis.numbers)
-        with (
-            open_writer(plate, delivery.scratch_output, order.lossless, brief.hiding) as writer,
-            ahead(rendered) as ready,
-        ):
-            for frame, drawn in workshop.counted("Rendering", ready, analysis.frames):
-                ledger.note(frame, drawn)
-                writer.write(frame)
-        delivery.publish(writer.files, engine=engine.name, consent=order.consent)
+        inputs = [*plate.files, *casting.files, *(holdout.files if holdout else ()), *filter(None, [order.consent])]
+        with outputs.claimed([*inputs, *other_inputs], order.overwrite):
+            analysis = workshop.analyse(plate, order.colorspace, order.end, keep=not brief.hiding)
+            frames = frames_between(order.start, order.end, analysis)
+            parts = casting.parts(analysis, frames)
+            if holdout:
+                holdout.align(analysis.numbers, [number for part in parts for number in part.numbers])
+            ledger = Ledger(parts, frames, plate.rate, brief.hiding)
+            renderer = Renderer(plate, parts, analysis.people, engine, workshop, holdout)
+            with outputs.writing(), ahead(renderer.render(plate.frames(), analysis.numbers)) as ready:
+                for frame, drawn in workshop.counted("Rendering", ready, analysis.frames):
+                    ledger.note(frame, drawn)
+                    outputs.write(frame, drawn)
+            notes = outputs.publish(engine.name, order.consent)
 
     chosen = {part.person for part in parts}
     return Report(
@@ -69,5 +82,5 @@ def run_swap(order: Order, brief: Brief, workshop: Workshop) -> Report:
         keyframes=sorted({n for part in parts for n in part.supplied or part.role.keyframes if n in frames}),
         people=ledger.reports(),
         left_alone=[person.number for person in analysis.people if person not in chosen and person.shows_in(frames)],
-        notes=[*plate.notes, *writer.notes, *workshop.notes(), *([STILL_IDENTIFIABLE] if brief.hiding else [])],
+        notes=[*plate.notes, *notes, *workshop.notes(), *([STILL_IDENTIFIABLE] if brief.hiding else [])],
     )

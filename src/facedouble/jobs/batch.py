@@ -1,0 +1,126 @@
+"""`swap` on several plates, or on a folder of clips."""
+
+import logging
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from facedouble.engines import open_engine
+from facedouble.errors import FacedoubleError, InputError, ModelError
+from facedouble.jobs.casting import Brief, Casting
+from facedouble.jobs.report import BatchReport, Failure, PlateReport
+from facedouble.jobs.swapping import Order, swap_plate
+from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.media import Frame, Plate, open_plate
+from facedouble.media.containers import CONTAINERS, ONLY_READ
+from facedouble.media.image_files import WRITABLE
+from facedouble.media.pass_writers import Pass, default_suffix
+from facedouble.media.plate import SWAPPED
+from facedouble.provenance import consent_hash, read_label
+from facedouble.tracking.mesh_network import Sighting
+from facedouble.tracking.recogniser import Recogniser
+
+log = logging.getLogger("facedouble")
+
+
+class BatchWorkshop(Workshop):
+    """Reads, checks and searches each portrait once, however many plates it goes into."""
+
+    def __init__(self, recogniser: Recogniser | None, progress: Progress | None) -> None:
+        super().__init__(recogniser, progress)
+        self._portraits: dict[Path, tuple[Frame, Sighting]] = {}
+
+    def portrait(self, path: Path) -> tuple[Frame, Sighting]:
+        if path not in self._portraits:
+            self._portraits[path] = super().portrait(path)
+        return self._portraits[path]
+
+
+def clips_in(folder: Path) -> list[Path]:
+    """Its videos, less hidden ones and what an earlier run wrote. Empty for a sequence's folder, and for a file."""
+    videos = [
+        file
+        for file in (sorted(folder.iterdir()) if folder.is_dir() else ())
+        if file.suffix.lower() in (*CONTAINERS, *ONLY_READ) and not file.name.startswith(".") and file.is_file()
+    ]
+    return [file for file in videos if not _is_output(file)]
+
+
+def _is_output(file: Path) -> bool:
+    try:
+        return file.stem.endswith(SWAPPED) or read_label(file).valid
+    except InputError:  # it will be reported with the other bad plates
+        return False
+
+
+def run_batch(named: list[Path], order: Order, brief: Brief, workshop: Workshop) -> BatchReport:
+    """`order` names folders for its outputs. A plate's own fault is recorded, and one in the options is raised."""
+    started = time.perf_counter()
+    paths = list({os.path.realpath(path): path for given in named for path in clips_in(given) or [given]}.values())
+    _check(order, brief)
+    engine = open_engine(order.engine, order.checkpoint)
+    swapped, failed, cast = [], [], False
+    taken: dict[str, Path] = {}
+    for count, path in enumerate(paths, 1):
+        log.info("Plate %d of %d: %s", count, len(paths), path)
+        try:
+            plate = open_plate(path, order.colorspace)
+        except Exception as error:
+            failed.append(_failure(path, error))
+            continue
+        if not cast:  # a bad portrait would fail every plate alike
+            cast = bool(Casting(brief, plate, engine, workshop))
+        try:
+            own = _order_for(plate, order)
+            _take_names(own, taken)
+            report = swap_plate(plate, own, brief, engine, workshop, other_inputs=paths)
+            swapped.append(PlateReport(**vars(report), plate=path))
+        except ModelError:
+            raise
+        except Exception as error:
+            failed.append(_failure(path, error))
+    folder = order.output or (named[0] if named[0].is_dir() else named[0].parent)
+    return BatchReport(folder, round(time.perf_counter() - started, 2), swapped, failed)
+
+
+def _check(order: Order, brief: Brief) -> None:
+    for flag, given in (("--holdout", order.holdout), ("--keyframes", brief.keyframes)):
+        if given:
+            raise InputError(f"{given}: {flag} belongs to one plate, and this is a batch. Swap that plate by itself.")
+    for folder in filter(None, [order.output, *order.passes.values()]):
+        if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in (*CONTAINERS, *WRITABLE)):
+            raise InputError(f"{folder}: one file can't hold the results of a batch. Name a folder.")
+    if order.consent:
+        consent_hash(order.consent)
+
+
+def _order_for(plate: Plate, order: Order) -> Order:
+    output = plate.default_output()
+    named = output.parent if plate.kind == "sequence" else output  # a sequence has a folder to itself
+    stem = named.name.rpartition(SWAPPED)[0]
+
+    def pass_path(kind: Pass, folder: Path) -> Path:
+        name, suffix = f"{stem}.{kind.value}", default_suffix(plate, kind)
+        return folder / (name + suffix) if plate.kind == "still" else folder / name / f"{kind.value}.######{suffix}"
+
+    return replace(
+        order,
+        plate=plate.path,
+        output=order.output / output.relative_to(named.parent) if order.output else output,
+        passes={kind: pass_path(kind, folder) for kind, folder in order.passes.items()},
+    )
+
+
+def _take_names(order: Order, taken: dict[str, Path]) -> None:
+    """Even with --overwrite, one plate's result never replaces another's."""
+    for output in filter(None, [order.output, *order.passes.values()]):
+        if (owner := taken.setdefault(os.path.realpath(output).casefold(), order.plate)) != order.plate:
+            raise InputError(f"{order.plate}: {output} is already the result of {owner}. Rename one of the plates.")
+
+
+def _failure(path: Path, error: Exception) -> Failure:
+    if isinstance(error, FacedoubleError):
+        return Failure(path, str(error), error.exit_code)
+    cause = f"{type(error).__name__}: {error}"
+    return Failure(path, f"{path}: {cause}. Swap it by itself to see more.", FacedoubleError.exit_code)
