@@ -76,6 +76,8 @@ def test_a_run_that_is_cut_short_resumes_to_the_same_pictures(two_clips, tmp_pat
     monkeypatch.setattr(building.Builder, "build", cut_short_once)
     with pytest.raises(KeyboardInterrupt):
         facedouble.pairs(two_clips, tmp_path / "cut", size=64)
+    with pytest.raises(InputError, match="never finished"):
+        read_samples(tmp_path / "cut", "train")
     resumed = facedouble.pairs(two_clips, tmp_path / "cut", size=64)
     assert built == ["person1.mp4", "person2.mp4", "person2.mp4"]
     assert resumed.train == whole.train

@@ -1,4 +1,4 @@
-"""Makes what the learning tests need: clips of synthetic people, their pairs, and a small Wan VACE in the hub's layout."""
+"""Makes the learning tests' inputs: synthetic people's clips, their pairs, and a small Wan VACE in the hub's layout."""
 
 import functools
 import importlib.util

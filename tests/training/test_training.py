@@ -20,6 +20,7 @@ from facedouble import FacedoubleError, InputError
 from facedouble.cli.learning import app
 from facedouble.diffusion.checkpoints import Checkpoint
 from facedouble.engines.livingswap.learner import LivingSwapLearner
+from facedouble.engines.livingswap.model import Weights
 
 QUICK = "preset='tiny', size=32, frames=9, steps=4, excerpts=2"
 
@@ -146,7 +147,9 @@ def test_the_command_fine_tunes_for_grayscale_keyframes_and_records_it(tmp_path)
     settings = Checkpoint.open(tmp_path, "livingswap").settings
     assert (settings["grayscale"], settings["size"]) == (True, 32)
     layer = "vace_blocks.1.attn1.to_out.0"
-    assert torch.equal(saved(tmp_path)[f"{layer}.base_layer.weight"], saved(makings.checkpoint())[f"{layer}.weight"])
+    loaded = Weights(tmp_path).load().transformer.state_dict()
+    assert loaded[f"{layer}.lora_B.default.weight"].any()
+    assert torch.equal(loaded[f"{layer}.base_layer.weight"], saved(makings.checkpoint())[f"{layer}.weight"])
 
 
 @pytest.mark.parametrize(

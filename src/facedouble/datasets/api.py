@@ -8,7 +8,7 @@ from typing import Any
 
 from facedouble.datasets.building import SHORTEST, Builder, Outcome, Settings
 from facedouble.datasets.clips import Clip, find_clips
-from facedouble.datasets.layout import DATA_SET, SPLITS, TRAIN, Dropped, Sample, missing_videos, write_index
+from facedouble.datasets.layout import DATA_SET, DROPPED, SPLITS, TRAIN, Dropped, Sample, missing_videos, write_index
 from facedouble.datasets.pairing import OtherClips, Pool
 from facedouble.diffusion.records import differences, digest, write_whole
 from facedouble.errors import InputError
@@ -71,6 +71,7 @@ def pairs(
         if not outcomes and all(unusable.values()):
             raise InputError(f"{clips}: no clip can be used ({found[0].name}: {unusable[found[0]]}). Add others.")
         if not resuming:
+            (data / DROPPED).unlink(missing_ok=True)
             for folder in (_DONE, *SPLITS):
                 shutil.rmtree(data / folder, ignore_errors=True)
             DATA_SET.write(data, record)

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from facedouble.diffusion.records import Format, write_whole
+from facedouble.errors import InputError
 
 DATA_SET = Format("Face2Face data set", "face2face.json", 1, "`facedouble pairs`")
 TRAIN, VALIDATION = SPLITS = ("train", "validation")
 # Section H reverses the roles: the swapped clip is the input, and the real one is the truth.
 VIDEOS = ("input", "truth", "mask", "pose")
+DROPPED = "dropped.jsonl"  # written last, so it also says that the data set is finished
 _METADATA = "metadata.jsonl"
 
 
@@ -42,12 +44,14 @@ def write_index(data: Path, samples: list[Sample], dropped: list[Dropped]) -> No
     for split in SPLITS:
         if rows := [sample.row() for sample in samples if sample.split == split]:
             write_whole(data / split / _METADATA, _lines(rows))
-    write_whole(data / "dropped.jsonl", _lines(map(asdict, dropped)))
+    write_whole(data / DROPPED, _lines(map(asdict, dropped)))
 
 
 def read_samples(data: Path, split: str) -> list[Sample]:
     """Checks that their files are there. A split may be empty."""
     DATA_SET.read(data)
+    if not (data / DROPPED).exists():
+        raise InputError(f"{data}: it was never finished. Run the same `facedouble pairs` command again.")
     index = data / split / _METADATA
     try:
         rows = [json.loads(line) for line in index.read_bytes().splitlines()] if index.exists() else []

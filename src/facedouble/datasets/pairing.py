@@ -43,20 +43,21 @@ class OtherClips:
 
 class Pool:
     def __init__(self, folder: Path, workshop: Workshop) -> None:
-        self.files = pictures_in(folder) if folder.is_dir() else []
-        if not self.files:
-            raise InputError(f"{folder}: it is not a folder with pictures in it. Give --faces a folder of portraits.")
+        self.files, self._workshop = pictures_in(folder) if folder.is_dir() else [], workshop
         for file in self.files:
             workshop.check(read_picture(file), str(file))
-        self._workshop = workshop
+        if not any(map(self._portraits, self.files)):
+            raise InputError(f"{folder}: no picture in it shows one face. Give --faces a folder of portraits.")
 
     def faces(self, clip: Clip, person: Person, random: np.random.Generator) -> Iterator[tuple[str, Face]]:
         for index in random.permutation(len(self.files)):
-            try:
-                portraits = Portraits([self.files[index]], self._workshop)
-            except InputError:  # it shows no face, or several; the next will do
-                continue
-            yield self.files[index].name, portraits.faces([person])[0]
+            if portraits := self._portraits(self.files[index]):
+                yield self.files[index].name, portraits.faces([person])[0]
+
+    def _portraits(self, file: Path) -> Portraits | None:
+        with contextlib.suppress(InputError):  # it shows no face, or several; another will do
+            return Portraits([file], self._workshop)
+        return None
 
 
 Pairing = OtherClips | Pool

@@ -15,6 +15,10 @@ _TRAINED_BYTES = 16  # for each trained parameter: itself, its gradient and Adam
 _OFFLOADED_SHARE = 0.1  # of the weights stays on the card: the embeddings, and the block at work
 
 
+def has_bf16() -> bool:
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 @dataclass(frozen=True)
 class Machine:
     device: torch.device
@@ -28,7 +32,7 @@ class Machine:
         if not torch.cuda.is_available():
             return cls(torch.device("cpu"), host, host)
         device = torch.device("cuda", torch.cuda.current_device())
-        return cls(device, torch.cuda.mem_get_info(device)[0], host, torch.cuda.is_bf16_supported(False))
+        return cls(device, torch.cuda.mem_get_info(device)[0], host, has_bf16())
 
     @property
     def dtype(self) -> torch.dtype:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
+from torch.utils.data import default_collate
 
 from facedouble.datasets.layout import Sample
 from facedouble.diffusion.checkpoints import Tensors, write_tensors
@@ -27,14 +28,11 @@ class Examples:
         examples, generators = [], []
         for place in places:
             epoch, index = divmod(place, self._count)
-            examples.append(
-                self._example(*divmod(_order(self._recipe.seed, epoch, self._count)[index], self._recipe.excerpts))
-            )
+            sample, excerpt = divmod(_order(self._recipe.seed, epoch, self._count)[index], self._recipe.excerpts)
+            examples.append(self._example(sample, excerpt))
             seed = np.random.default_rng([self._recipe.seed, _NOISE, place]).integers(2**63)
             generators.append(torch.Generator().manual_seed(int(seed)))
-        return {
-            name: torch.stack([one[name] for one in examples]).to(device).float() for name in examples[0]
-        }, generators
+        return {name: stack.to(device).float() for name, stack in default_collate(examples).items()}, generators
 
     def _example(self, sample: int, excerpt: int) -> Tensors:
         if not self._recipe.cache_latents:
@@ -51,7 +49,7 @@ class Examples:
         footage = read_footage(self._data, self._samples[sample], learner.size)
         randoms = (np.random.default_rng([recipe.seed, _EXCERPT, sample, excerpt]) for excerpt in excerpts)
         encoded = [learner.encode(excerpt_of(footage, learner.frames, random, recipe.varied)) for random in randoms]
-        return {name: torch.stack([one[name] for one in encoded]).half().cpu() for name in encoded[0]}
+        return {name: stack.half().cpu() for name, stack in default_collate(encoded).items()}
 
 
 @functools.lru_cache(maxsize=2)

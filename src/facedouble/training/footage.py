@@ -45,7 +45,7 @@ def _read_video(file: Path, frames: int, size: int) -> np.ndarray:
 def excerpt_of(footage: Footage, frames: int, random: np.random.Generator, varied: bool = False) -> Excerpt:
     length, pace = len(footage.truth), 1
     if varied:
-        pace = random.integers(min(_FASTEST, (length - 1) // (frames - 1))) + 1
+        pace = int(random.integers(min(_FASTEST, (length - 1) // (frames - 1)))) + 1
     numbers = random.integers(length - pace * (frames - 1)) + pace * np.arange(frames)
     # The frame for the portrait goes along at the end, so that it is varied with the rest.
     numbers = np.append(numbers[:: random.choice([1, -1]) if varied else 1], random.integers(length))

@@ -59,9 +59,8 @@ class Loop:
 
     def _step(self, step: int) -> dict[str, float]:
         accelerator, recipe = self._accelerator, self._recipe
-        mine = range((step - 1) * recipe.batch, step * recipe.batch)[
-            accelerator.process_index :: accelerator.num_processes
-        ]
+        batch = range((step - 1) * recipe.batch, step * recipe.batch)
+        mine = batch[accelerator.process_index :: accelerator.num_processes]
         totals: dict[str, torch.Tensor] = {}
         for first in range(0, len(mine), recipe.at_once):
             places = mine[first : first + recipe.at_once]
@@ -75,9 +74,8 @@ class Loop:
         numbers["loss"] = sum(numbers.values())
         numbers["gradient"] = float(accelerator.clip_grad_norm_(self._network.parameters(), _LONGEST_GRADIENT))
         if not all(map(math.isfinite, numbers.values())):
-            kept = (
-                f"The checkpoint of step {self.checkpoint.step} is kept" if self.checkpoint.step else "Nothing is saved"
-            )
+            last = self.checkpoint.step
+            kept = f"The checkpoint of step {last} is kept" if last else "Nothing is saved"
             raise FacedoubleError(
                 f"{self.checkpoint.folder}: the loss or its gradient is not finite at step {step}. {kept}; "
                 "run again with a lower --learning-rate."

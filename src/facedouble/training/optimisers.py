@@ -8,7 +8,7 @@ from torch.distributed.checkpoint import state_dict
 from facedouble.diffusion.checkpoints import Tensors
 from facedouble.training.recipe import Recipe
 
-_WHOLE = {"full_state_dict": True, "cpu_offload": True}
+_WHOLE: dict[str, Any] = {"full_state_dict": True, "cpu_offload": True}
 _MUON_RATE = 5.0  # times AdamW's: a step of Muon's is spread over all of a matrix's directions
 _MUON_MOMENTUM = 0.9  # less than its default, as the runs that use it are short
 

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from facedouble.datasets.layout import DATA_SET, TRAIN, VALIDATION, Sample, read_samples
 from facedouble.diffusion.checkpoints import CHECKPOINT, Checkpoint
-from facedouble.diffusion.hardware import Machine
+from facedouble.diffusion.hardware import Machine, has_bf16
 from facedouble.diffusion.records import differences, digest
 from facedouble.errors import InputError
 from facedouble.training.examples import Examples
@@ -38,7 +38,7 @@ def run_training(
     progress: Callable[[str, int, int], None] | None,
 ) -> tuple[Checkpoint, float | None]:
     """The last checkpoint, and the last loss if there was a step left to take."""
-    accelerator = Accelerator(mixed_precision="bf16" if Machine.here().bf16 else "no")
+    accelerator = Accelerator(mixed_precision="bf16" if has_bf16() else "no", cpu=not torch.cuda.is_available())
     if recipe.batch % accelerator.num_processes:
         raise InputError(
             f"--batch {recipe.batch} can't be shared by {accelerator.num_processes} processes. Use a multiple."
@@ -50,9 +50,8 @@ def run_training(
         raise InputError(
             f"{data}: no training sample has {learner.frames} frames. Use longer clips, or fewer --frames."
         )
-    shown = excerpt_of(
-        read_footage(data, (held_out or samples)[0], learner.size), learner.frames, np.random.default_rng(0)
-    )
+    footage = read_footage(data, (held_out or samples)[0], learner.size)
+    shown = excerpt_of(footage, learner.frames, np.random.default_rng(0))
 
     training = {name: getattr(recipe, name) for name in ("batch", "excerpts", "varied", "seed")}
     training |= {"preset": preset, "data": digest([DATA_SET.read(data), [sample.name for sample in samples]])}

@@ -106,6 +106,5 @@ def _video_control(reference: Reference, settings: Settings, coder: Coder) -> to
         face = torch.zeros_like(plate) if reference.pose is None else coder.pixels(reference.pose)
     inactive, reactive = coder.encode(plate * (1 - mask)), coder.encode(face * mask)
     blocks = functional.pixel_unshuffle(mask[0].transpose(0, 1), coder.vae.config.scale_factor_spatial).transpose(0, 1)
-    return torch.cat(
-        [inactive, reactive, functional.interpolate(blocks[None], inactive.shape[2:], mode="nearest-exact")], 1
-    )
+    latent_mask = functional.interpolate(blocks[None], inactive.shape[2:], mode="nearest-exact")
+    return torch.cat([inactive, reactive, latent_mask], dim=1)

@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 import torch
-from diffusers import WanVACETransformer3DModel
+from diffusers.models.transformers.transformer_wan_vace import WanVACETransformer3DModel
 from torch import nn
 
 from facedouble.engines.livingswap.flow import TIMESTEPS
@@ -41,6 +41,7 @@ def start_by_copying(transformer: WanVACETransformer3DModel) -> None:
     _set(transformer.patch_embedding, _NOISE_GAIN * noisy, _BALLAST * ballast)
     control = [_PLATE_GAIN * plate, _PLATE_GAIN * plate, _MASK_GAIN * mask.expand(-1, mask_count) / mask_count]
     _set(transformer.vace_patch_embedding, torch.cat(control, dim=1))
+    block: Any
     for block in (*transformer.blocks, *transformer.vace_blocks):
         for layer in (block.attn1.to_out[0], block.attn2.to_out[0], block.ffn.net[2]):
             _set(layer)
@@ -55,7 +56,7 @@ def start_by_copying(transformer: WanVACETransformer3DModel) -> None:
     _set(transformer.vace_blocks[-1].proj_out, -_NOISE_GAIN / _PLATE_GAIN * noisy @ plate.T)
 
     # Less an empty channel, which undoes the last norm's mean and shift. Patches come out with channels last.
-    read = (noisy - empty).T.unflatten(0, (transformer.config.in_channels, -1)).transpose(0, 1)
+    read = (noisy - empty).T.unflatten(0, (transformer.config["in_channels"], -1)).transpose(0, 1)
     _set(transformer.proj_out, read * norm / _NOISE_GAIN)
     transformer.scale_shift_table.zero_()
     _divide_by_sigma(transformer.condition_embedder)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
-from diffusers import UniPCMultistepScheduler
+from diffusers.schedulers.scheduling_unipc_multistep import UniPCMultistepScheduler
 
 from facedouble.engines.livingswap.condition import Condition
 from facedouble.engines.livingswap.presets import Settings
@@ -66,13 +66,13 @@ def sample(
     """The plate's latent frames, from `noise`; or from the latents of a `draft`, under `settings.draft_noise` of it."""
     scheduler, latents, first = scheduler_for(settings), noise, 0
     scheduler.set_timesteps(settings.steps, noise.device)
-    if draft is not None:
+    if draft is not None and settings.draft_noise:
         first = min(int((scheduler.sigmas > settings.draft_noise).sum()), settings.steps - 1)
         scheduler.set_begin_index(first)
-        latents = scheduler.add_noise(condition.around(draft), noise, scheduler.timesteps[first, None])
+        latents = scheduler.add_noise(condition.around(draft), noise, scheduler.timesteps[first, None])  # type: ignore[arg-type]
     for timestep in scheduler.timesteps[first:]:
         step = velocity(latents, timestep[None])
         if not settings.draft_noise:  # the pictures took no loss, so they are held on the path that training showed
             step = torch.where(condition.on_plate, step, noise - condition.pictures)
-        latents = scheduler.step(step, timestep, latents).prev_sample
+        latents = scheduler.step(step, timestep, latents, return_dict=False)[0]
     return condition.within(latents)

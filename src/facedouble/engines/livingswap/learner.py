@@ -76,9 +76,8 @@ class LivingSwapLearner:
             transformer.enable_gradient_checkpointing()
         self.network = transformer.train()
         self.files = {"prompts": {name: prompt.clone() for name, prompt in vars(prompts).items()}}
-        self._model = LivingSwap(
-            settings, transformer, networks.open_coder(settings, self._plan), prompts, self._plan.dtype
-        )
+        coder = networks.open_coder(settings, self._plan)
+        self._model = LivingSwap(settings, transformer, coder, prompts, self._plan.dtype)
 
     def encode(self, excerpt: Excerpt) -> Tensors:
         coder = self._model.coder

@@ -5,7 +5,8 @@ from typing import Any
 
 import torch
 from accelerate import init_empty_weights
-from diffusers import AutoencoderKLWan, WanVACETransformer3DModel
+from diffusers.models.autoencoders import AutoencoderKLWan
+from diffusers.models.transformers.transformer_wan_vace import WanVACETransformer3DModel
 
 from facedouble.diffusion.backbones import INDEX, Backbone, load_part
 from facedouble.diffusion.checkpoints import CHECKPOINT, Checkpoint

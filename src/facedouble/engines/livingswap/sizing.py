@@ -1,7 +1,7 @@
 """What a model of given settings will ask of the hardware, worked out without any weights."""
 
 import torch
-from diffusers import WanVACETransformer3DModel
+from diffusers.models.transformers.transformer_wan_vace import WanVACETransformer3DModel
 
 from facedouble.diffusion.hardware import Demand, Machine, Plan, check_host_memory, plan_inference, plan_training
 from facedouble.engines.livingswap.networks import add_adapter, unfilled
@@ -35,14 +35,11 @@ def plan_to_train(settings: Settings, recipe: Recipe, machine: Machine, shards: 
 
 
 def demand_of(settings: Settings, transformer: WanVACETransformer3DModel) -> Demand:
-    tokens, width, parameters = (
-        _tokens(settings, transformer),
-        transformer.proj_out.in_features,
-        transformer.num_parameters(),
-    )
+    tokens, width = _tokens(settings, transformer), transformer.proj_out.in_features
+    parameters = transformer.num_parameters()
     hints = len(transformer.vace_blocks) * width
     return Demand(
-        name=f"LivingSwap with {parameters / 1e9:.1f} billion parameters",
+        name=f"LivingSwap with {parameters / 1e9:.3g} billion parameters",
         parameters=parameters,
         activations=tokens * (_block_activations(transformer) + hints),
         vae_activations=_VAE_MAPS * settings.size**2 if settings.backbone else 0,
@@ -51,17 +48,14 @@ def demand_of(settings: Settings, transformer: WanVACETransformer3DModel) -> Dem
 
 
 def _check_text_encoder(transformer: WanVACETransformer3DModel, machine: Machine) -> None:
-    check_host_memory("Wan's text encoder", _TEXT_ENCODER_BYTES * transformer.config.text_dim**2, machine)
+    check_host_memory("Wan's text encoder", _TEXT_ENCODER_BYTES * transformer.config["text_dim"] ** 2, machine)
 
 
 def _tokens(settings: Settings, transformer: WanVACETransformer3DModel) -> int:
     config = transformer.config
-    block_pixels = config.vace_in_channels - 2 * config.in_channels  # the mask has a channel for each
-    return (
-        (settings.frames // TIME_STRIDE + 1 + _PICTURES)
-        * settings.size**2
-        // (block_pixels * config.patch_size[1] ** 2)
-    )
+    block_pixels = config["vace_in_channels"] - 2 * config["in_channels"]  # the mask has a channel for each
+    latent_frames = settings.frames // TIME_STRIDE + 1 + _PICTURES
+    return latent_frames * settings.size**2 // (block_pixels * config["patch_size"][1] ** 2)
 
 
 def _blocks(transformer: WanVACETransformer3DModel) -> int:
@@ -69,4 +63,4 @@ def _blocks(transformer: WanVACETransformer3DModel) -> int:
 
 
 def _block_activations(transformer: WanVACETransformer3DModel) -> int:
-    return _STREAMS * transformer.proj_out.in_features + 2 * transformer.config.ffn_dim
+    return _STREAMS * transformer.proj_out.in_features + 2 * transformer.config["ffn_dim"]
