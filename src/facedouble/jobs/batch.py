@@ -60,7 +60,7 @@ def run_batch(named: list[Path], order: Order, brief: Brief, workshop: Workshop)
     paths = list({os.path.realpath(path): path for given in named for path in clips_in(given) or [given]}.values())
     _check(order, brief)
     engine = open_engine(order.engine, order.checkpoint)
-    swapped, failed, cast = [], [], False
+    swapped, failed, rehearsed = [], [], False
     taken: dict[str, Path] = {}
     for count, path in enumerate(paths, 1):
         log.info("Plate %d of %d: %s", count, len(paths), path)
@@ -69,8 +69,9 @@ def run_batch(named: list[Path], order: Order, brief: Brief, workshop: Workshop)
         except Exception as error:
             failed.append(_failure(path, error))
             continue
-        if not cast:  # a bad portrait would fail every plate alike
-            cast = bool(Casting(brief, plate, engine, workshop))
+        if not rehearsed:  # a bad portrait would fail every plate alike, so it ends the batch
+            Casting(brief, plate, engine, workshop)
+            rehearsed = True
         try:
             own = _order_for(plate, order)
             _take_names(own, taken)

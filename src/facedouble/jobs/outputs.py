@@ -8,7 +8,7 @@ from facedouble.compositing.layer import solve_layer
 from facedouble.compositing.matte import st_map, whole_matte
 from facedouble.jobs.rendering import Drawn
 from facedouble.media import Frame, Plate, check_output, open_writer, output_files
-from facedouble.media.pass_writers import Pass, PassImages, PassVideo, open_pass, pass_numbering
+from facedouble.media.pass_writers import Pass, PassImages, PassVideo, open_pass, pass_files
 from facedouble.provenance import Delivery
 from facedouble.provenance.delivery import check_apart, publish_together
 
@@ -22,9 +22,7 @@ class Outputs:
         check_output(plate, output, lossless)
         self._plate, self._passes, self._lossless, self._private = plate, passes, lossless, private
         self._planned = [(output, output_files(plate, output))]
-        for kind, path in passes.items():
-            numbering = pass_numbering(plate, path, kind)
-            self._planned.append((path, list(map(numbering.file, plate.expected_numbers)) if numbering else [path]))
+        self._planned += [(path, pass_files(plate, path, kind)) for kind, path in passes.items()]
         check_apart(self._planned)
         self._pass_writers: dict[Pass, PassImages | PassVideo] = {}
 

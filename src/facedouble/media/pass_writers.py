@@ -55,8 +55,8 @@ def default_suffix(plate: Plate, kind: Pass) -> str:
     return EXR if kind is Pass.STMAP or plate.files[0].suffix.lower() == EXR else ".png"
 
 
-def pass_numbering(plate: Plate, path: Path, kind: Pass) -> Numbering | None:
-    """How the pass's files are named, or None if it is one file. Raises `InputError` for a format that won't do."""
+def _numbering(plate: Plate, path: Path, kind: Pass) -> Numbering | None:
+    """How the pass's files are named, or None if it is one file."""
     suffix, videos = path.suffix.lower(), () if plate.kind == "still" else tuple(_VIDEOS[kind])
     pictures = (EXR,) if kind is Pass.STMAP else _PICTURES
     is_folder = plate.kind != "still" and suffix not in (*CONTAINERS, *WRITABLE) and (not suffix or path.is_dir())
@@ -67,6 +67,15 @@ def pass_numbering(plate: Plate, path: Path, kind: Pass) -> Numbering | None:
     if numbering and is_folder:
         return replace(numbering, suffix=numbering.suffix.rpartition(".")[0] + default_suffix(plate, kind))
     return numbering
+
+
+def pass_files(plate: Plate, path: Path, kind: Pass) -> list[Path]:
+    """The files that `open_pass` would write. Raises the `InputError` that it would, without writing anything."""
+    if numbering := _numbering(plate, path, kind):
+        return [numbering.file(number) for number in plate.expected_numbers]
+    if path.suffix.lower() in CONTAINERS:
+        PassVideo(plate, path, kind, rehearsal=True).abandon()
+    return [path]
 
 
 def open_pass(plate: Plate, path: Path, kind: Pass) -> "PassImages | PassVideo":
@@ -81,7 +90,7 @@ def pass_type(frame: Frame) -> type[np.unsignedinteger]:
 
 class PassImages:
     def __init__(self, plate: Plate, path: Path, kind: Pass) -> None:
-        self._path, self._kind, self._numbering = path, kind, pass_numbering(plate, path, kind)
+        self._path, self._kind, self._numbering = path, kind, _numbering(plate, path, kind)
         self.linear = self._file(plate.first).suffix.lower() == EXR
         self.files: list[Path] = []
 
@@ -106,9 +115,9 @@ class PassVideo(VideoWriter):
 
     linear = False
 
-    def __init__(self, plate: Plate, path: Path, kind: Pass) -> None:
+    def __init__(self, plate: Plate, path: Path, kind: Pass, *, rehearsal: bool = False) -> None:
         self._kind = kind
-        super().__init__(plate, path, lossless=True, private=True)
+        super().__init__(plate, path, lossless=True, private=True, rehearsal=rehearsal)
 
     def add(self, frame: Frame, pixels: np.ndarray) -> None:
         if self._plate.kind == "video":  # a video is turned by its tag, and pictures before they are encoded
