@@ -13,7 +13,7 @@ def main() -> None:
     from facedouble.cli.terminal import LogLines, say
 
     logging.getLogger("facedouble").handlers = [LogLines()]
-    logging.getLogger("facedouble").setLevel(logging.INFO)
+    logging.getLogger("facedouble").setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
     try:
         app()
     except FacedoubleError as error:

@@ -1,6 +1,7 @@
 """The models that a job needs, loaded once, and the first pass that uses them."""
 
 import contextlib
+import functools
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ from facedouble.overlap import ahead
 from facedouble.provenance import Guard, guard
 from facedouble.tracking import cache
 from facedouble.tracking.analysis import analyse
+from facedouble.tracking.cover import CoverNetwork
 from facedouble.tracking.cuts import mark_cuts
 from facedouble.tracking.finder import Finder
 from facedouble.tracking.mesh_network import Sighting
@@ -44,11 +46,24 @@ def one_thread_a_stage() -> Iterator[None]:
 
 class Workshop:
     def __init__(self, recogniser: Recogniser | None = None, progress: Progress | None = None) -> None:
-        self._guard = Guard()
-        self.finder = Finder()
-        self.cover = self.finder.cover
-        self.recogniser = recogniser or default_recogniser()
-        self._progress = progress
+        self._recogniser, self._progress = recogniser, progress
+
+    # Models load on first use, so that a misspelt file name is reported before anything is fetched.
+    @functools.cached_property
+    def _guard(self) -> Guard:
+        return Guard()
+
+    @functools.cached_property
+    def finder(self) -> Finder:
+        return Finder()
+
+    @property
+    def cover(self) -> CoverNetwork:
+        return self.finder.cover
+
+    @functools.cached_property
+    def recogniser(self) -> Recogniser | None:
+        return self._recogniser or default_recogniser()
 
     def check(self, frame: Frame, what: str) -> None:
         shrink = min(1.0, guard.SIZE / max(frame.width * frame.pixel_aspect, frame.height))
@@ -88,7 +103,7 @@ class Workshop:
                 pass
             return analysis
         with ahead(self._guarded(plate, mark_cuts(frames))) as marked:
-            analysis = analyse(plate, marked, self.recogniser)
+            analysis = analyse(plate, marked, self.finder, self.recogniser)
         if damage and not (end and end.number(analysis) < damage[0].frame):
             raise damage[0]
         if damage:

@@ -16,11 +16,11 @@ from facedouble.tracking.track import Analysis, Span
 Marked = Iterator[tuple[Frame, bool]]  # each frame, and whether it starts a shot
 
 
-def analyse(plate: Plate, marked: Marked, recogniser: Recogniser | None) -> Analysis:
+def analyse(plate: Plate, marked: Marked, finder: Finder, recogniser: Recogniser | None) -> Analysis:
     shots: list[Span] = []
     actors: list[Actor] = []
     times: list[float] = []
-    finder, tracker = Finder(), None
+    tracker = None
 
     def finish_shot() -> None:
         if tracker:

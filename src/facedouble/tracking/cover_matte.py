@@ -41,7 +41,7 @@ class Glance:
     @property
     def shown(self) -> np.ndarray:
         """0 where the surface map is turned away, and so picks up whatever lies beyond the silhouette."""
-        return maps.ramp(self._places[2], 0.15, 0.4)
+        return maps.ramp(self._places[2] / _frontal(), 0.45, 0.8)
 
     @functools.cached_property
     def flat_odds(self) -> np.ndarray:
@@ -65,7 +65,7 @@ class Usual:
         cheeks = regions(_MAP).cheeks > 0.5
         log = np.median([g.flat_log - np.median(g.flat_log[cheeks], axis=0) for g in glances], axis=0).astype("f4")
         self.log, self.least, self.most = log, -maps.grow(-log, _SLACK), maps.grow(log, _SLACK)
-        self.odds = maps.grow(np.median([glance.flat_odds for glance in glances], axis=0).astype("f4"), 0.15)
+        self.odds = maps.grow(np.median([glance.flat_odds for glance in glances], axis=0).astype("f4"), 0.09)
         self.glasses = float(np.median([_pair_of_glasses(glance.odds) for glance in glances]))
 
 
@@ -93,6 +93,12 @@ class CoverMatte:
         return np.maximum(matte, _in_window(_intruder(glance, self._usual, new, self._evidence), glance.points))
 
 
+@functools.cache
+def _frontal() -> np.ndarray:
+    facing = atlas.facing(atlas.vertices(atlas.atlas().shape))
+    return np.maximum(atlas.spread(facing[:, None], _MAP)[..., 0], 0.1)
+
+
 def _pair_of_glasses(odds: np.ndarray) -> float:
     return float(maps.ramp(float(odds[..., GLASSES].mean()), *_GLASSES_AREA))
 
@@ -105,11 +111,12 @@ def _intruder(glance: Glance, usual: Usual, new: np.ndarray, evidence: np.ndarra
     log = log - maps.local_mean(change, parts.skin * (1 - odds) / (1 + (off / 0.3) ** 4), 0.35)
     beyond = log - np.clip(log, usual.least, usual.most)
     brighter = beyond @ maps.LUMA
-    strange = np.linalg.norm(maps.hues(beyond), axis=2) / _HUE + np.maximum(brighter / _BRIGHTER, -brighter / _DARKER)
+    # Away from what the network has seen, brightness must differ by more than a crease can give.
+    near = 0.4 + 0.6 * maps.ramp(maps.distance(evidence * 1.5), *_NEAR)
+    strange = np.linalg.norm(maps.hues(beyond), axis=2) / _HUE
+    strange += near * np.maximum(brighter / _BRIGHTER, -brighter / _DARKER)
     # Eyes and mouths depart from their usual look all the time.
     strange *= maps.ramp(parts.from_eyes, 0.02, 0.08) * maps.ramp(parts.from_mouth, 0.02, 0.08) * glance.shown
-    # Away from what the network has seen, it takes more than a crease can give.
-    strange *= 0.4 + 0.6 * maps.ramp(maps.distance(evidence * 1.5), *_NEAR)
     strange = np.maximum(maps.ramp(strange, 0.5, 1.0), new * (strange > 0.25))
     _, pieces = cv2.connectedComponents((maps.grow(strange, 0.04) > 0.4).astype(np.uint8))
     backed = maps.ramp(np.bincount(pieces.ravel(), (evidence * strange).ravel()), _LEAST_EVIDENCE, 2 * _LEAST_EVIDENCE)

@@ -7,7 +7,7 @@ from facedouble.surface import landmarks
 from facedouble.tracking.track import Analysis, Person, Track
 
 _LEAST_SECONDS = 1.5  # anyone can hold still for less
-_LEAST_LIFE = 0.02  # eye distances
+_LEAST_LIFE = 0.035  # eye distances; filmed posters reach 0.025, and the quietest actors 0.055
 
 
 def life(track: Track) -> float:
