@@ -42,7 +42,7 @@ app = typer.Typer(
 def swap(
     plates: Annotated[
         list[Path],
-        Argument(metavar="PLATE...", help="Videos, stills, sequences (plate.####.exr) or a folder of clips."),
+        Argument(metavar="PLATE", help="Videos, stills, sequences (plate.####.exr) or a folder of clips."),
     ],
     face: Face = None,
     output: Output = None,
