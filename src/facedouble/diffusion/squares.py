@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from facedouble.keyframing.editors import _laid_back
+from facedouble.keyframing.editors import laid_back
 from facedouble.media import frame_from_array
 from facedouble.surface import atlas, landmarks
 from facedouble.tracking.crop import Crop
@@ -50,7 +50,7 @@ def cut_mask(matte: np.ndarray, crop: Crop, window: Window, size: int) -> np.nda
 
 def lay_back(square: np.ndarray, crop: Crop, window: Window) -> np.ndarray:
     """A float32 square as a picture of the crop's box, and zero beyond the square."""
-    return _laid_back(square, _in_crop(window, crop), crop)
+    return laid_back(square, _in_crop(window, crop), crop)
 
 
 def draw_pose(mesh: np.ndarray, window: Window, size: int) -> np.ndarray:

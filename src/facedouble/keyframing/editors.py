@@ -49,12 +49,12 @@ class Editor:
             raise InputError(f"The editor returned {after.dtype} {after.shape}. Return uint8 {before.shape}, as given.")
         # Where the editor has fewer pixels than the plate, the actor's own finer detail must not come through.
         changed = maps.ramp(cv2.GaussianBlur(cv2.absdiff(after, before).max(axis=2).astype("f4"), (0, 0), 3), 0.5, 2)
-        back = _laid_back(cv2.merge([after / np.float32(255), changed]), window, crop)
+        back = laid_back(cv2.merge([after / np.float32(255), changed]), window, crop)
         feather = 0.04 * float(landmarks.eye_distance(crop.mesh))
         return maps.mix(crop.rgb, back[..., :3], back[..., 3] * cv2.GaussianBlur(crop.outline(), (0, 0), feather))
 
 
-def _laid_back(picture: np.ndarray, window: Window, crop: Crop) -> np.ndarray:
+def laid_back(picture: np.ndarray, window: Window, crop: Crop) -> np.ndarray:
     if (side := max(2, round(window.side))) < len(picture):
         picture = cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
     matrix = window.to_cut_out(len(picture)) * [crop.aspect, 1, 1]
