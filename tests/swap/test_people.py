@@ -75,7 +75,7 @@ def test_a_large_poster_does_not_take_the_swap(run, portrait, tmp_path):
         """The actor's jaw drops and closes."""
         frame = scene(SIZE, (2, LEFT, 1.6), (0, RIGHT, 0.85))
         rows = np.arange(SIZE[1])
-        drop = 5 * np.sin(number / 3) ** 2 * np.clip((rows - 148) / 4, 0, 1)
+        drop = 9 * np.sin(number / 3) ** 2 * np.clip((rows - 148) / 4, 0, 1)
         frame[:, 260:] = frame[(rows - drop).round().astype(int), 260:]
         return frame
 

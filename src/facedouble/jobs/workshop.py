@@ -22,11 +22,13 @@ from facedouble.tracking.cuts import mark_cuts
 from facedouble.tracking.finder import Finder
 from facedouble.tracking.mesh_network import Sighting
 from facedouble.tracking.recogniser import Recogniser, default_recogniser
+from facedouble.tracking.sweep import sweep
 from facedouble.tracking.track import Analysis
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]  # the stage, frames done, frames in all
 
+_SWEPT_AHEAD = 8  # frames; the detector's work comes in bursts
 _BYSTANDER = 0.3  # a face this much smaller than a portrait's subject is in its background
 
 log = logging.getLogger("facedouble")
@@ -102,8 +104,8 @@ class Workshop:
             for _ in self._guarded(plate, ((frame, frame.number in starts) for frame in frames)):
                 pass
             return analysis
-        with ahead(self._guarded(plate, mark_cuts(frames))) as marked:
-            analysis = analyse(plate, marked, self.finder, self.recogniser)
+        with ahead(self._guarded(plate, mark_cuts(frames))) as marked, ahead(sweep(marked), _SWEPT_AHEAD) as swept:
+            analysis = analyse(plate, swept, self.finder, self.recogniser)
         if damage and not (end and end.number(analysis) < damage[0].frame):
             raise damage[0]
         if damage:

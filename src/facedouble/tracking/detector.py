@@ -1,6 +1,7 @@
 """MediaPipe's full-range face detector, and the tiles that let it see faces of any size and roll."""
 
 import math
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from facedouble.weights import model_path
 _SIZE = 192
 _STRIDE = 4
 _LEAST_ODDS = -0.4  # log-odds; lenient, as the mesh network has the last word
+_LEAST_TURNED_ODDS = 0.8  # upside down, almost anything finds something
 _MARGIN = 1.5  # from the detector's box to the mesh network's window
 _SMALLEST_TILE = 400  # pixels; the detector sees faces down to a 14th of its tile, so 32 pixels here
 _TILE_STEP = 2.6  # between levels of tiles
@@ -41,6 +43,11 @@ class Detector:
             if side > 0 and not any(same_face(window, other) for other, _ in found):
                 found.append((window, float(odds[hit])))
         return found
+
+    def search(self, frame: Frame, where: Iterable[Window]) -> list[Window]:
+        """Candidates from each of these tiles in turn."""
+        seen = ((tile, *found) for tile in where for found in self(frame, tile))
+        return [window for tile, window, odds in seen if not tile.roll or odds > _LEAST_TURNED_ODDS]
 
 
 def same_face(one: Window, other: Window) -> bool:

@@ -14,12 +14,11 @@ from facedouble.tracking.mesh_network import SIZE, MeshNetwork, Sighting, window
 from facedouble.tracking.window import Window, transform
 
 _SURE_PRESENCE = 6.0  # log-odds; clear faces score over 15, and face-like clutter seldom over 3
-_SURE_DETECTION = 0.8  # log-odds that a face seen by a turned tile needs: upside down, anything finds something
 
 
 class Finder:
     def __init__(self) -> None:
-        self._detector, self._network, self.cover = Detector(), MeshNetwork(), CoverNetwork()
+        self.detector, self._network, self.cover = Detector(), MeshNetwork(), CoverNetwork()
 
     def settle(self, frame: Frame, window: Window, tries: int = 3) -> Sighting:
         """The mesh near `window`, looked at again until the face sits where the network expects it."""
@@ -48,27 +47,28 @@ class Finder:
         return cv2.dilate(odds, np.ones((7, 7)))[y, x] > 0.4
 
     def newcomers(
-        self, frame: Frame, where: Iterable[Window], known: Iterable[tuple[Window, bool]] = ()
+        self, frame: Frame, candidates: list[Window], known: Iterable[tuple[Window, bool]] = ()
     ) -> Iterator[Sighting]:
-        """The faces in these tiles, less those that are `known`: a window each, and whether it is credible."""
+        """The faces among the candidates, less those that are `known`: a window each, and whether it is credible."""
         taken = list(known)
-        for tile in where:
-            for window, odds in self._detector(frame, tile):
-                if (tile.roll and odds < _SURE_DETECTION) or any(_claims(*other, window) for other in taken):
-                    continue
-                sighting = self.settle(frame, window, tries=4)
-                settled = window_around(sighting.mesh)
-                if (
-                    sighting.presence > _SURE_PRESENCE
-                    and same_face(settled, window)
-                    and not any(_claims(*other, settled) for other in taken)
-                ):
-                    taken.append((settled, is_credible(sighting, self.mirror_error(sighting))))
-                    yield sighting
+        for window in candidates:
+            if any(_claims(*other, window) for other in taken):
+                continue
+            sighting = self.settle(frame, window, tries=4)
+            settled = window_around(sighting.mesh)
+            if (
+                sighting.presence > _SURE_PRESENCE
+                and same_face(settled, window)
+                and not any(_claims(*other, settled) for other in taken)
+            ):
+                taken.append((settled, is_credible(sighting, self.mirror_error(sighting))))
+                yield sighting
 
     def everyone(self, frame: Frame) -> list[Sighting]:
         """Largest first."""
-        found = self.newcomers(frame, tiles(frame.width * frame.pixel_aspect, frame.height))
+        found = self.newcomers(
+            frame, self.detector.search(frame, tiles(frame.width * frame.pixel_aspect, frame.height))
+        )
         settled = [self._network(frame, window_around(sighting.mesh)) for sighting in found]
         real = [sighting for sighting in settled if is_credible(sighting, self.mirror_error(sighting))]
         return sorted(real, key=lambda sighting: -sighting.window.side)

@@ -10,14 +10,11 @@ from facedouble.tracking.finder import Finder
 from facedouble.tracking.follower import Follower, Run
 from facedouble.tracking.mesh_network import Sighting
 from facedouble.tracking.recogniser import Recogniser, embed
-from facedouble.tracking.sweep import Sweep
+from facedouble.tracking.sweep import period
 from facedouble.tracking.window import Window
 
 MOST_FACES = 200  # in one frame
 
-# Every tile is searched once while a frame is held, so a new face can always be followed back to where it came in.
-_HELD_PIXELS = 100e6
-_HELD_FRAMES = (8, 48)
 _SEARCH_AFTER_LOSS = 30  # frames
 _EMBED_AT = {6, 15, 30, 60, 120, 240, 480}  # lengths of a run at which the recogniser has a look
 
@@ -25,39 +22,29 @@ _EMBED_AT = {6, 15, 30, 60, 120, 240, 480}  # lengths of a run at which the reco
 class ShotTracker:
     def __init__(self, finder: Finder, recogniser: Recogniser | None, first: Frame) -> None:
         self._finder, self._recogniser = finder, recogniser
-        held = min(max(int(_HELD_PIXELS / (first.width * first.height)), _HELD_FRAMES[0]), _HELD_FRAMES[1])
-        self._held: deque[Frame] = deque(maxlen=held + 1)
-        self._sweep = Sweep(first, held)
+        self._held: deque[Frame] = deque(maxlen=period(first) + 1)
         self._following: list[Follower] = []
         self._ended: list[Run] = []
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame, candidates: list[Window]) -> None:
         self._held.append(frame)
         lost = [follower for follower in self._following if not follower.step(frame)]
         self._end(lost)
         self._end(self._strays())
-        self._search(frame, self._tiles_due(frame) if len(self._held) > 1 else self._sweep.tiles)
+        self._search(frame, candidates + self._finder.detector.search(frame, self._around_the_lost(frame.number)))
         if self._recogniser:
             for follower in self._following:
                 if len(follower.run.glimpses) in _EMBED_AT:
                     follower.run.embeddings.append(embed(self._recogniser, frame, follower.sighting.mesh))
 
     def finish(self) -> list[Run]:
-        if len(self._held) > 1:
-            self._search(self._held[-1], self._sweep.changed(self._held[-1], self._windows()))
         return self._ended + [follower.run for follower in self._following]
 
-    def _windows(self) -> list[Window]:
-        return [follower.window for follower in self._following]
-
-    def _tiles_due(self, frame: Frame) -> list[Window]:
-        number, due = frame.number, self._sweep.due(frame, self._windows())
-        if number % 2:
-            for run in self._recently_ended(number - _SEARCH_AFTER_LOSS):
-                window = run.window_at(run.last)
-                if run.credible and not any(same_face(window, other) for other in self._windows()):
-                    due.append(Window(window.x, window.y, window.side * 2.5, window.roll))
-        return due
+    def _around_the_lost(self, number: int) -> list[Window]:
+        """Tiles on the places where faces have just vanished, on every other frame."""
+        lost = [run.window_at(run.last) for run in self._recently_ended(number - _SEARCH_AFTER_LOSS) if run.credible]
+        still_lost = (one for one in lost if not any(same_face(one, other.window) for other in self._following))
+        return [Window(one.x, one.y, one.side * 2.5, one.roll) for one in still_lost] if number % 2 else []
 
     def _recently_ended(self, since: int) -> list[Run]:
         return list(itertools.takewhile(lambda run: run.last >= since, reversed(self._ended)))
@@ -76,9 +63,9 @@ class ShotTracker:
                 strays.append(stray)
         return strays
 
-    def _search(self, frame: Frame, where: list[Window]) -> None:
+    def _search(self, frame: Frame, candidates: list[Window]) -> None:
         known = [(follower.window, follower.run.credible) for follower in self._following]
-        for sighting in self._finder.newcomers(frame, where, known):
+        for sighting in self._finder.newcomers(frame, candidates, known):
             follower = Follower(self._finder, frame, sighting)
             follower.prepend(self._follow_back(sighting))
             if self._recogniser:
