@@ -3,10 +3,12 @@
 import numpy as np
 
 from facedouble.identity.prior import grin
+from facedouble.surface import landmarks
 from facedouble.tracking.track import Track
 
 MOST_YAW, MOST_PITCH = 30.0, 20.0  # degrees: LivingSwap's rule for a frame that an editor swaps well
 LONGEST_GAP = 80  # frames: LivingSwap's interval
+_UNPURSED = 0.76  # eye distances across a mouth at rest
 _SHORTEST_GAP = 10
 # The change that calls for a new keyframe: of yaw and pitch; of smile, gape and brows; of log light.
 _STEPS = np.array([15, 12, 0.06, 0.2, 0.07, *[0.3] * 12], np.float32)
@@ -16,10 +18,13 @@ def unrest(track: Track) -> np.ndarray:
     """Per frame, how far the face is from being clear, frontal and at rest; about 1 for each plain departure."""
     expression, angles = track.expression, track.pose.angles
     lids = expression.lids.min(axis=1)
+    shapes = track.pose.to_head(track.meshes)
     departures = (
         angles[:, 0] / 15,
         angles[:, 1] / 15,
-        grin(track.pose.to_head(track.meshes)) / 0.02,
+        grin(shapes) / 0.02,
+        np.minimum(expression.smile + 0.01, 0) / 0.025,
+        np.minimum(np.ptp(shapes[:, landmarks.MOUTH_CORNERS, 0], axis=1) - _UNPURSED, 0) / 0.035,
         expression.gape / 0.05,
         (lids / max(np.percentile(lids, 70), 0.02) - 1) / 0.15,
         (expression.brows - np.median(expression.brows)) / 0.025,

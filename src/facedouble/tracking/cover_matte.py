@@ -5,6 +5,7 @@ departure from the actor's usual face. That alone is not trusted, since a hard s
 """
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -22,6 +23,8 @@ _SLACK = 0.045  # eye distances by which the mesh may lie off the skin
 _HUE, _BRIGHTER, _DARKER = 0.12, 0.16, 0.3
 _LEAST_EVIDENCE = 10  # texels
 _NEAR = (0.4, 0.15)  # eye distances
+_LONGEST_REST = 3  # frames
+_CELLS, _STIR, _STIRRED_CELLS = 24, 20, 7  # a talking mouth changes fewer of the picture's cells by so many levels
 _MEMORY = 0.6  # of the evidence lasts to the next frame
 _PADDING = 0.08  # added before taking logs
 
@@ -75,9 +78,21 @@ class CoverMatte:
     def __init__(self, usual: Usual | None = None) -> None:
         self._usual = usual
         self._number, self._evidence = -2, np.zeros((_MAP, _MAP), np.float32)
+        self._calm: tuple[np.ndarray, np.ndarray] | None = None  # the last picture judged, small, and its matte
 
-    def __call__(self, glance: Glance, number: int) -> np.ndarray:
-        """SIDE × SIDE, 0 to 1. Faint odds count only beside sure ones, as part of the same thing."""
+    def __call__(self, picture: np.ndarray, glance: Callable[[], Glance], number: int) -> np.ndarray:
+        """SIDE × SIDE, 0 to 1. While nothing is going on around the face, the network runs on every third frame."""
+        small = cv2.resize(picture, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+        if self._calm and 0 < number - self._number < _LONGEST_REST:
+            before, matte = self._calm
+            if (cv2.absdiff(small, before).max(axis=2) > _STIR).sum() < _STIRRED_CELLS:
+                return matte
+        matte = self._matte(glance(), number)
+        self._calm = (small, matte) if self._evidence.sum() < _LEAST_EVIDENCE else None
+        return matte
+
+    def _matte(self, glance: Glance, number: int) -> np.ndarray:
+        """Faint odds count only beside sure ones, as part of the same thing."""
         glasses = self._usual.glasses if self._usual else _pair_of_glasses(glance.odds)
         either = np.maximum(glance.odds[..., COVERED], glance.odds[..., GLASSES] * np.float32(glasses))
         sure = cv2.blur(cv2.dilate(maps.ramp(either, 0.4, 0.7), np.ones((11, 11))), (5, 5))

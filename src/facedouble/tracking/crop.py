@@ -72,14 +72,18 @@ class Cropper:
         return Crop(frame.number, box, frame.read(box), mesh - corner, frame.pixel_aspect, cover)
 
     def glance(self, frame: Frame, mesh: np.ndarray) -> Glance:
-        window = window_around(mesh)
-        picture, points = window.cut(frame, SIZE), atlas.vertices(mesh)
+        return self._glance(window_around(mesh).cut(frame, SIZE), mesh)
+
+    def _glance(self, picture: np.ndarray, mesh: np.ndarray) -> Glance:
+        window, points = window_around(mesh), atlas.vertices(mesh)
         points[:, :2] = transform(window.to_cut_out(SIDE), points)
         points[:, 2] *= SIDE / window.side
         return Glance(picture, self._network(picture, transform(window.to_cut_out(SIZE), mesh)), points)
 
     def _cover(self, frame: Frame, mesh: np.ndarray, box: Box, matte: CoverMatte) -> np.ndarray:
-        cover, window = matte(self.glance(frame, mesh), frame.number), window_around(mesh)
+        window = window_around(mesh)
+        picture = window.cut(frame, SIZE)
+        cover = matte(picture, lambda: self._glance(picture, mesh), frame.number)
         from_box = np.array([[frame.pixel_aspect, 0, box.x * frame.pixel_aspect], [0, 1, box.y], [0, 0, 1]])
         matrix, flags = window.to_cut_out(len(cover)) @ from_box, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(cover, matrix, (box.width, box.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)

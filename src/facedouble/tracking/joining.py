@@ -124,7 +124,7 @@ def _bridged(runs: list[Run]) -> Track:
         glimpses += [replace(glimpses[-1], trust=0.0)] * (gap - 1) + run.glimpses
         steps += [Step.unknown()] * gap + run.steps
     trust = np.array([glimpse.trust for glimpse in glimpses], np.float32)
-    trust = np.minimum(trust / max(np.percentile(trust[trust > 0], 80), 0.2), 1)  # some faces are never whole
+    trust = np.minimum(trust / max(float(np.percentile(trust[trust > 0], 80)), 0.2), 1)  # some faces are never whole
     meshes = steady(np.stack([glimpse.mesh for glimpse in glimpses]), steps, trust)
     return Track(runs[0].first, meshes, trust, np.stack([glimpse.light for glimpse in glimpses]))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from facedouble.engines.mesh.actor import COARSE, Actor
 from facedouble.surface import maps
-from facedouble.surface.regions import regions
+from facedouble.surface.regions import blob, regions
 
 
 class _Band(NamedTuple):
@@ -18,8 +18,9 @@ class _Band(NamedTuple):
 # Fine bands are held to the plate's focus, which turns a pasted mask into a face. Coarse ones carry the likeness.
 _BANDS = (_Band(0.007, 0.8), _Band(0.015, 1.15), _Band(0.03, 1.5), _Band(0.06, 1.9), _Band(0.12, 2.3), _Band(0.3, 2.5))
 _MOST_BOOST = 1.15  # for a flat portrait in a plate of high contrast
+_PLAIN = 0.75  # of a band's cap, for cheeks and forehead, where shading says more of the light than of the face
 _PIGMENT = 0.7  # brows, lashes and beards keep this much of their darkness, however flat the plate's light
-_AWAY = 0.22  # hair, ears and skin tone still suggest the actor, so broad features lean a little the other way
+_AWAY = 0.33  # hair, ears and skin tone still suggest the actor, so broad features lean a little the other way
 _SIDE_LIGHT = 0.85  # a face is nearly symmetric, so this share of what is lopsided in the actor's is the light
 
 
@@ -30,18 +31,30 @@ def brightness(own: np.ndarray, own_facing: np.ndarray, actor: Actor) -> np.ndar
     both_sides = parts.skin * actor.known * actor.known[:, ::-1]
     hair = maps.blur(np.maximum.reduce([parts.brows, maps.ramp(parts.from_eyes, 0.08, 0.03), 0.3 * parts.beard]), 0.02)
     believed = 1 - 0.7 * _stretched(own_facing, actor) * maps.blur(parts.skin, 0.05)
+    plain = maps.blur(
+        parts.skin * (1 - parts.beard) * (1 - blob(len(own), 0, 0.35, 0.36, 0.5)), 0.04
+    )  # cheeks and forehead
     new = old.copy()
     for (sigma, cap), band, old_band in zip(_BANDS, _split(own), _split(old), strict=True):
         ratio = float(maps.mean(np.abs(old_band), middle) / (maps.mean(np.abs(band), middle) + 1e-6))
         gain = min(cap * ratio, max(1.0, min(ratio, _MOST_BOOST)))
         gains = believed * (gain + hair * max(_PIGMENT - gain, 0) * (sigma > 0.01))
+        # A deep shadow or a patch of shine hardly moves the mean, yet the plate's light could not have made it.
+        utmost = np.full_like(band, cap * _strongest(old_band, middle))
+        if sigma > 0.02:
+            utmost += plain * (min(_PLAIN * cap * _strongest(old_band, middle * plain), utmost.max()) - utmost)
+        band = maps.mix(np.tanh(gains * band / utmost) * utmost, gains * band, hair)
         if sigma > 0.05:
             old_band -= _SIDE_LIGHT * maps.local_mean(old_band - old_band[:, ::-1], both_sides, 0.04) / 2
         if 0.05 < sigma < 0.2:
-            old_band += _AWAY * (old_band - gains * band) * (1 - hair)
+            old_band += _AWAY * (old_band - band) * (1 - hair)
         # Towards the edge, a portrait's broad shading is its own light falling off, and the plate's is the right one.
-        new += maps.ramp(parts.inward, min(sigma, 0.1), 0.1 + 0.7 * sigma) * (gains * band - old_band)
+        new += maps.ramp(parts.inward, min(sigma, 0.1), 0.1 + 0.7 * sigma) * (band - old_band)
     return new
+
+
+def _strongest(band: np.ndarray, weight: np.ndarray) -> float:
+    return 1.2 * float(np.percentile(np.abs(band[weight >= 0.7 * weight.max()]), 97)) + 1e-3
 
 
 def _split(grey: np.ndarray) -> list[np.ndarray]:

@@ -21,13 +21,14 @@ def hues(own: np.ndarray, grey: np.ndarray, actor: Actor) -> np.ndarray:
     tone = maps.local_mean(old, plain, _REACH)
     shade = np.clip(grey - maps.local_mean(grey, plain, _REACH), -0.5, 0.3)
 
-    deepening = 1 - _DEEPENING * shade * (1 - parts.brows) * (1 - 0.5 * parts.beard)
+    deepening = 1 - _DEEPENING * np.minimum(shade, 0) * (1 - parts.brows) * (1 - 0.5 * parts.beard)
 
     detail = maps.hues(maps.blur(own - maps.local_mean(own, parts.skin, _REACH), 0.008))
     detail -= (
         shade[..., None] * maps.mean(detail * shade[..., None], parts.skin) / (maps.mean(shade**2, parts.skin) + 1e-4)
     )
     detail *= (1 - parts.brows * maps.ramp(shade, -0.4, -0.1))[..., None]  # hair's colour goes only with hair
+    detail *= (1 - 0.6 * parts.skin * (1 - parts.beard))[..., None]  # on bare skin, most of it is reflected light
     # No stronger than the plate's own differences of hue, of which black and white has none.
     features = parts.surface * (0.2 + parts.lips)
     allowed, strength = (

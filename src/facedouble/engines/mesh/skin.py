@@ -17,7 +17,7 @@ from facedouble.surface import atlas, maps
 from facedouble.surface.regions import regions
 from facedouble.tracking.unwrap import BLACK
 
-_LIGHT = 0.17  # eye distances; whatever is broader belongs to the plate
+_LIGHT = 0.19  # eye distances; whatever is broader belongs to the plate
 _SHAVED, _GROWN = 0.9, 0.3  # the shares of a beard's broad darkness that go with the actor and come with the face
 
 
