@@ -47,7 +47,7 @@ def progress() -> Iterator["Progress"]:
             nonlocal due
             if time.monotonic() > due:
                 due = time.monotonic() + _LOG_EVERY
-                say(f"{stage}: {done} of {total} frames")
+                say(f"{stage}: {done} of {total}")
 
         yield log
         return

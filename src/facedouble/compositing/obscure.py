@@ -13,8 +13,8 @@ _WANDER = 5.0  # eye distances a second by which an unseen head is taken to stra
 _CELLS = 3  # across a head: too few for any face to be read from them
 
 
-def whereabouts(person: Person, number: int, rate: float) -> list[tuple[np.ndarray, float, float]]:
-    """Circles (centre, radius, eye distance; shown pixels) that hold the head, from the sightings on either side."""
+def whereabouts(person: Person, number: int, rate: float) -> tuple[np.ndarray, float, float]:
+    """A circle (centre, radius, eye distance; shown pixels) that holds the head, from the sightings on either side."""
     before = [track for track in person.tracks if track.first <= number][-1:]
     after = (
         [] if before and number <= before[0].last else [track for track in person.tracks if track.first > number][:1]
@@ -30,7 +30,7 @@ def whereabouts(person: Person, number: int, rate: float) -> list[tuple[np.ndarr
         radius = unit * (_HEAD + _WANDER * unseen / rate) + speed * abs(number - track.first - index)
         circles.append((track.meshes[index, :, :2].mean(axis=0), radius, unit))
     # The head lies in both circles, so the smaller is enough.
-    return sorted(circles, key=lambda circle: circle[1])[:1]
+    return min(circles, key=lambda circle: circle[1])
 
 
 def obscure(frame: Frame, centre: np.ndarray, radius: float, unit: float) -> None:

@@ -18,8 +18,13 @@ _WRINKLES = 0.5
 _PORES = 0.05  # in log brightness; the fitted components are too smooth to be skin
 
 
-def synthetic_face(seed: int | Sequence[int], size: int, unlike: Sequence[np.ndarray] = ()) -> Face:
-    """A seed always gives the same face, unless that is shaped like one in `unlike`: then the next that is not."""
+def synthetic_face(
+    seed: int | Sequence[int], size: int, unlike: Sequence[np.ndarray] = (), furthest: bool = False
+) -> Face:
+    """A seed always gives the same face, unless that is shaped like one in `unlike`: then the next that is not.
+
+    With `furthest`, it is the least like them of all that the seed gives.
+    """
     with resources.files(__package__).joinpath("variation.npz").open("rb") as file:
         model = dict(np.load(file))
     random = np.random.default_rng(seed)
@@ -28,7 +33,7 @@ def synthetic_face(seed: int | Sequence[int], size: int, unlike: Sequence[np.nda
     apart = np.full(_CANDIDATES, np.inf)
     for other in unlike:
         apart = np.minimum(apart, np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1))
-    chosen = int(np.minimum(apart, _UNLIKE).argmax())
+    chosen = int(np.minimum(apart, np.inf if furthest else _UNLIKE).argmax())
 
     half = np.tensordot(draws[chosen] * model["steps"], model["halves"], axes=1)
     size = max(size, len(half))

@@ -60,7 +60,7 @@ class Casting:
         self._entries = [self._entry(who, face) for who, face in _pairs(brief)]
 
     def _entry(self, who: Who | None, face: FaceLike | None) -> _Entry:
-        source, editor = None if face is None else open_source(face, self._workshop), None
+        source, editor = None if face is None else open_source(face, self._workshop, self._brief.hiding), None
         if self._brief.editor is not None:
             if not isinstance(source, Portraits):
                 raise InputError("--editor needs a portrait to work from. Name one with --face.")

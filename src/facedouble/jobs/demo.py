@@ -16,7 +16,7 @@ from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate, write_picture
 from facedouble.provenance import Delivery
 
-_FACE = "synthetic:4"
+_FACE = "synthetic:5"
 _NAMES = (("plate", "mp4"), ("swapped", "mp4"), ("before-after", "png"))
 _SHOWN = (0, 19, 56)  # frames
 

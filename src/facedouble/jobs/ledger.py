@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+import cv2
 import numpy as np
 
 from facedouble.compositing.obscure import obscure, whereabouts
@@ -9,10 +10,11 @@ from facedouble.jobs.rendering import Drawn, Part
 from facedouble.jobs.report import PersonReport
 from facedouble.media import Frame
 from facedouble.surface import landmarks
-from facedouble.tracking.track import Person, numbers_in, spans
+from facedouble.tracking.track import Person, Track, numbers_in, spans
 
 _SAFE_BRIDGE = 4  # frames from a real sighting; a mesh guessed from further may have slid off the face
 _PROFILE = 55.0  # degrees of yaw past which the actor's own silhouette is most of what shows
+_SHORTEST_CLEARING = 13  # frames; the blur is not lifted for less, as it would strobe
 
 
 class Ledger:
@@ -22,6 +24,8 @@ class Ledger:
         self._rate, self._hiding = rate, hiding
         self._people = sorted({part.person for part in parts}, key=lambda person: person.number)
         self._doubtful = {person: {n for n in numbers_in(person.doubtful) if n in frames} for person in self._people}
+        for part in parts if hiding else ():
+            self._doubtful[part.person].update(_risky(part.role.track))
         self._swapped: dict[Person, list[int]] = defaultdict(list)
 
     def note(self, frame: Frame, drawn: list[Drawn]) -> None:
@@ -31,8 +35,7 @@ class Ledger:
                 self._doubtful[one.part.person].add(frame.number)
         for person in self._people if self._hiding else ():
             if frame.number in self._doubtful[person]:
-                for circle in whereabouts(person, frame.number, self._rate):
-                    obscure(frame, *circle)
+                obscure(frame, *whereabouts(person, frame.number, self._rate))
 
     def _may_show(self, drawn: Drawn) -> bool:
         track, crop = drawn.part.role.track, drawn.crop
@@ -42,8 +45,6 @@ class Ledger:
         bare = 1 - crop.cover[y[inside], x[inside]]
         if track.trust[index] > 0.9 and bare.sum() < 0.6 * inside.sum():
             return True  # plainly a face, yet taken for something in front of one, and so left as it was
-        if self._hiding:
-            return track.trust[index] < 0.5 or abs(track.pose.angles[index, 0]) > _PROFILE
         guessed = not track.trust[max(index - _SAFE_BRIDGE, 0) : index + _SAFE_BRIDGE + 1].any()
         return guessed and bare.sum() > 0.25 * len(x)
 
@@ -55,3 +56,10 @@ class Ledger:
             missed, obscured = ([], spans(doubtful)) if self._hiding else (spans(doubtful), [])
             reports.append(PersonReport(person.number, swapped, missed, obscured))
         return reports
+
+
+def _risky(track: Track) -> list[int]:
+    """The frames on which a swap is good enough for a film, but not for someone's safety."""
+    risky = ((track.trust < 0.5) | (np.abs(track.pose.angles[:, 0]) > _PROFILE)).astype(np.uint8)
+    closed = cv2.morphologyEx(risky[None], cv2.MORPH_CLOSE, np.ones((1, _SHORTEST_CLEARING)))
+    return (track.first + np.flatnonzero(closed)).tolist()

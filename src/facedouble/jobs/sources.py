@@ -51,8 +51,8 @@ class Portraits:
 
 
 class Synthetic:
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, seed: int, hiding: bool) -> None:
+        self._seed, self._hiding = seed, hiding
         self.files: list[Path] = []
 
     def faces(self, people: list[Person]) -> list[Face]:
@@ -62,7 +62,9 @@ class Synthetic:
             taken = {slot for other, slot in slots.items() if person.meets(other)}
             slots[person] = min(set(range(len(taken) + 1)) - taken)
         made = {
-            slot: synthetic_face((self._seed, slot), _finest(people), [_shape(p) for p in people if slots[p] == slot])
+            slot: synthetic_face(
+                (self._seed, slot), _finest(people), [_shape(p) for p in people if slots[p] == slot], self._hiding
+            )
             for slot in set(slots.values())
         }
         return [made[slots[person]] for person in people]
@@ -71,11 +73,11 @@ class Synthetic:
 Source = Portraits | Synthetic
 
 
-def open_source(given: FaceLike, workshop: Workshop) -> Source:
+def open_source(given: FaceLike, workshop: Workshop, hiding: bool = False) -> Source:
     if isinstance(given, str) and (match := _SYNTHETIC.fullmatch(given)):
         if not re.fullmatch(r"[0-9]{1,40}", seed := match[1] or "0"):
             raise InputError(f"--face {given!r}: the seed is not a whole number. Write it as in synthetic:7.")
-        return Synthetic(int(seed))
+        return Synthetic(int(seed), hiding)
     paths = [Path(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
     files = [file for path in paths for file in (pictures_in(path) if path.is_dir() else [path])]
     if not files:

@@ -21,10 +21,11 @@ _MOST_BOOST = 1.15  # for a flat portrait in a plate of high contrast
 _PLAIN = 0.75  # of a band's cap, for cheeks and forehead, where shading says more of the light than of the face
 _PIGMENT = 0.7  # brows, lashes and beards keep this much of their darkness, however flat the plate's light
 _AWAY = 0.33  # hair, ears and skin tone still suggest the actor, so broad features lean a little the other way
+_AWAY_IN_HIDING = 0.6
 _SIDE_LIGHT = 0.85  # a face is nearly symmetric, so this share of what is lopsided in the actor's is the light
 
 
-def brightness(own: np.ndarray, own_facing: np.ndarray, actor: Actor) -> np.ndarray:
+def brightness(own: np.ndarray, own_facing: np.ndarray, actor: Actor, hiding: bool) -> np.ndarray:
     """`own` and the result are log brightness on the surface map."""
     parts, old = regions(len(own)), actor.texture @ maps.LUMA
     middle = parts.surface * actor.known * maps.ramp(parts.inward, 0.2, 0.4)
@@ -47,7 +48,7 @@ def brightness(own: np.ndarray, own_facing: np.ndarray, actor: Actor) -> np.ndar
         if sigma > 0.05:
             old_band -= _SIDE_LIGHT * maps.local_mean(old_band - old_band[:, ::-1], both_sides, 0.04) / 2
         if 0.05 < sigma < 0.2:
-            old_band += _AWAY * (old_band - band) * (1 - hair)
+            old_band += (_AWAY_IN_HIDING if hiding else _AWAY) * (old_band - band) * (1 - hair)
         # Towards the edge, a portrait's broad shading is its own light falling off, and the plate's is the right one.
         new += maps.ramp(parts.inward, min(sigma, 0.1), 0.1 + 0.7 * sigma) * (band - old_band)
     return new

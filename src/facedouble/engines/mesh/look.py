@@ -13,6 +13,7 @@ from facedouble.surface import maps
 from facedouble.surface.regions import regions
 
 _FOLLOW, _FOLLOW_IN_HIDING = 0.8, 0.3  # the creases of an expression are the actor's too
+_FURTHER = 0.4  # in hiding, the shape goes on by this much past the new face, away from the actor
 _BUSY = 0.022  # the strength of edges, in log brightness, at which only half as much is followed
 _EYE_SHADE = (-0.25, 0.05)  # in log brightness; an eye that is lightened seems to glow
 
@@ -50,7 +51,7 @@ class Look:
 
 
 def look_for(actor: Actor, face: Face, hiding: bool) -> Look:
-    reshaping = Reshaping.between(actor.shape, face.shape)
+    reshaping = Reshaping.between(actor.shape, face.shape + hiding * _FURTHER * (face.shape - actor.shape))
     follow = plainness(actor) * (_FOLLOW_IN_HIDING if hiding else _FOLLOW)
     iris = iris_gain(actor.iris, face.iris, face.coloured * actor.colourful)
     return Look.of(actor, reshaping, skin_for(actor, face, reshaping, hiding), follow, iris)

@@ -18,6 +18,7 @@ from facedouble.surface.regions import regions
 from facedouble.tracking.unwrap import BLACK
 
 _LIGHT = 0.19  # eye distances; whatever is broader belongs to the plate
+_LIGHT_IN_HIDING = 0.5  # broad shading is the actor's bones as well as the light
 _SHAVED, _GROWN = 0.9, 0.3  # the shares of a beard's broad darkness that go with the actor and come with the face
 
 
@@ -31,22 +32,24 @@ def skin_for(actor: Actor, face: Face, reshaping: Reshaping, hiding: bool) -> np
     actor = replace(actor, texture=actor.texture - _SHAVED * shaved)
     grown = beard_shade(own, np.abs(own_grey - maps.blur(own_grey, FINE))) @ maps.LUMA
 
-    grey = brightness(own_grey, face.facing, actor)
+    grey = brightness(own_grey, face.facing, actor, hiding)
     new = grey[..., None] + hues(own if face.coloured else maps.resize(prior().texture, size), grey, actor)
     if not hiding:
         new = with_make_up(new, actor)
-    new = _relit(new, actor.texture + _GROWN * grown[..., None], actor, reshaping)
+    new = _relit(
+        new, actor.texture + _GROWN * grown[..., None], actor, reshaping, _LIGHT_IN_HIDING if hiding else _LIGHT
+    )
     return _under_white(new, actor.texture)
 
 
-def _relit(new: np.ndarray, old: np.ndarray, actor: Actor, reshaping: Reshaping) -> np.ndarray:
+def _relit(new: np.ndarray, old: np.ndarray, actor: Actor, reshaping: Reshaping, sigma: float) -> np.ndarray:
     """Brings the broadest light and colour back to what `old` has where each spot now lies."""
     parts = regions(COARSE)
     moved = atlas.vertices(actor.shape + reshaping.offsets) - atlas.vertices(actor.shape)
     at = atlas.spread(atlas.atlas().texels(COARSE) + moved[:, :2] * (COARSE / atlas.SPAN), COARSE)
     there = cv2.remap(maps.resize(np.exp(old), COARSE), at[..., 0], at[..., 1], cv2.INTER_LINEAR)
     weight = parts.surface * maps.resize(actor.known, COARSE) + 1e-4
-    wanted, found = (maps.local_mean(one, weight, _LIGHT) for one in (there, maps.resize(np.exp(new), COARSE)))
+    wanted, found = (maps.local_mean(one, weight, sigma) for one in (there, maps.resize(np.exp(new), COARSE)))
     gain = np.log((wanted + 1e-4) / found) * maps.ramp(parts.inward, 0.0, 0.3)[..., None]
     return new + maps.resize(gain, len(new))
 
