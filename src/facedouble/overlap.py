@@ -3,7 +3,9 @@
 import contextlib
 import queue
 import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -44,3 +46,16 @@ def ahead(items: Iterable[T], depth: int = 4) -> Iterator[Iterator[T]]:
             with contextlib.suppress(queue.Empty):
                 ready.get_nowait()
             thread.join(0.002)
+
+
+def in_parallel(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
+    """The jobs' results in order, with up to `workers` more of them under way."""
+    pending: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for job in jobs:
+            pending.append(pool.submit(job))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        pool.shutdown(wait=False)  # its threads end with the last job, whether or not the caller reads on
+        while pending:
+            yield pending.popleft().result()

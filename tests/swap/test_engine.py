@@ -142,12 +142,10 @@ def test_each_of_several_portraits_gives_what_the_other_hides(swapped, tmp_path)
         save(folder / f"{name}.png", face)
 
     def marks(face):
-        result = cv2.blur(swapped(actor(), face)[..., 1], (3, 3))
-        spots = (result[y - 7 : y + 7, x - 7 : x + 7] for x, y in moles)
-        return [bool(spot.min() < 0.55 * np.median(spot)) for spot in spots]
+        result = swapped(actor(), face)[..., 1]
+        spots = cv2.blur(result, (3, 3)) / cv2.medianBlur(result, 21).clip(1)
+        return [bool(spots[y - 10 : y + 10, x - 10 : x + 10].min() < 0.52) for x, y in moles]
 
-    assert [marks(folder / "0.png"), marks(folder / "1.png"), marks(folder)] == [
-        [False, True],
-        [True, False],
-        [True] * 2,
-    ]
+    assert marks(folder / "0.png") == [False, True]
+    assert marks(folder / "1.png") == [True, False]
+    assert marks(folder) == [True, True]

@@ -120,6 +120,8 @@ class Renderer:
                 shoot.glances.append(self._cropper.glance(frame, track.mesh_at(number)))
                 shoot.take.study(self._crop(frame, track, self._tracks, CoverMatte()))
             self._scout.release(number)
+        if not self._waiting and not self._to_study:
+            self._scout = Reel((), ())  # its decoder holds a good many frames
 
     def _crops(self, shoot: _Shoot, reel: Reel) -> Iterator[Crop]:
         track, matte = shoot.part.role.track, CoverMatte(shoot.usual)

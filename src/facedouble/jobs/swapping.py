@@ -20,6 +20,7 @@ from facedouble.media.pass_writers import Pass
 from facedouble.overlap import ahead
 from facedouble.provenance import consent_hash
 
+_RENDERED_AHEAD = 6  # frames; an encoder takes them in bursts
 STILL_IDENTIFIABLE = "Voice, hair, ears, body, clothes and surroundings are unchanged, and can still identify a person."
 
 
@@ -67,7 +68,11 @@ def swap_plate(
                 holdout.align(analysis.numbers, [number for part in parts for number in part.numbers])
             ledger = Ledger(parts, frames, plate.rate, brief.hiding)
             renderer = Renderer(plate, parts, analysis.people, engine, workshop, holdout)
-            with outputs.writing(), ahead(renderer.render(plate.frames(), analysis.numbers)) as ready:
+            with (
+                outputs.writing(),
+                ahead(plate.frames()) as decoded,
+                ahead(renderer.render(decoded, analysis.numbers), _RENDERED_AHEAD) as ready,
+            ):
                 for frame, drawn in workshop.counted("Rendering", ready, analysis.frames):
                     ledger.note(frame, drawn)
                     outputs.write(frame, drawn)

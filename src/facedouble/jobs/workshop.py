@@ -1,8 +1,10 @@
 """The models that a job needs, loaded once, and the first pass that uses them."""
 
 import contextlib
+import ctypes
 import functools
 import logging
+import platform
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -106,6 +108,7 @@ class Workshop:
             return analysis
         with ahead(self._guarded(plate, mark_cuts(frames))) as marked, ahead(sweep(marked), _SWEPT_AHEAD) as swept:
             analysis = analyse(plate, swept, self.finder, self.recogniser)
+        _give_back_memory()
         if damage and not (end and end.number(analysis) < damage[0].frame):
             raise damage[0]
         if damage:
@@ -122,6 +125,12 @@ class Workshop:
                 self.check(frame, f"{plate.path}, frame {frame.number}")
                 checked = frame.time
             yield frame, starts_shot
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what the first pass's threads freed, where the second pass's can't use it: 250 MB at 1080p."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _until_damage(plate: Plate, damage: list[DamagedPlateError]) -> Iterator[Frame]:

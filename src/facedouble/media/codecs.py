@@ -41,7 +41,7 @@ RECIPES = {
         "H.264",
         "libx264",
         # As faithful as `veryfast` at CRF 16, from a cruder search and more bits.
-        {"preset": "veryfast", "crf": "14.9", "x264-params": "me=dia:subme=1:partitions=i8x8,i4x4"},
+        {"preset": "veryfast", "crf": "14.4", "x264-params": "me=dia:subme=1:partitions=i8x8,i4x4:aq-strength=0.6"},
         {"preset": "veryfast", "qp": "0"},
         even_size=True,
         interlaces=True,

@@ -1,5 +1,6 @@
 """The default engine: settles the new face once for each track, and takes everything that moves from the plate."""
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,9 +11,11 @@ from facedouble.engines.mesh.keyed import looks_through
 from facedouble.engines.mesh.look import look_for
 from facedouble.engines.mesh.painter import Painter
 from facedouble.keyframing.choice import unrest
+from facedouble.overlap import in_parallel
 from facedouble.tracking.crop import MARGIN, Crop
 from facedouble.tracking.unwrap import size_for
 
+_PAINTERS = 2  # threads; with one, the encoder's threads crowd it out and then run dry
 _LEAST_HORIZON = 125  # frames
 _CALM_ENOUGH = 25  # frames
 _KEYFRAMES_STUDIED = 6
@@ -53,4 +56,4 @@ class MeshTake:
         del self._study  # its frames are many times the size of what was learnt from them
         painter = Painter(actor)
         look_at = looks_through(keyframes, look_for(actor, self._role.face, self._role.hiding), actor, painter)
-        return (painter.paint(crop, look_at(crop.number)) for crop in crops)
+        return in_parallel((functools.partial(painter.paint, crop, look_at(crop.number)) for crop in crops), _PAINTERS)

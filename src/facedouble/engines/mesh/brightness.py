@@ -32,19 +32,20 @@ def brightness(own: np.ndarray, own_facing: np.ndarray, actor: Actor, hiding: bo
     both_sides = parts.skin * actor.known * actor.known[:, ::-1]
     hair = maps.blur(np.maximum.reduce([parts.brows, maps.ramp(parts.from_eyes, 0.08, 0.03), 0.3 * parts.beard]), 0.02)
     believed = 1 - 0.7 * _stretched(own_facing, actor) * maps.blur(parts.skin, 0.05)
-    plain = maps.blur(
-        parts.skin * (1 - parts.beard) * (1 - blob(len(own), 0, 0.35, 0.36, 0.5)), 0.04
-    )  # cheeks and forehead
+    nose = blob(len(own), 0, 0.35, 0.36, 0.5)
+    plain = maps.blur(parts.skin * (1 - parts.beard) * (1 - nose), 0.04)
     new = old.copy()
     for (sigma, cap), band, old_band in zip(_BANDS, _split(own), _split(old), strict=True):
         ratio = float(maps.mean(np.abs(old_band), middle) / (maps.mean(np.abs(band), middle) + 1e-6))
         gain = min(cap * ratio, max(1.0, min(ratio, _MOST_BOOST)))
         gains = believed * (gain + hair * max(_PIGMENT - gain, 0) * (sigma > 0.01))
+        band = gains * band
         # A deep shadow or a patch of shine hardly moves the mean, yet the plate's light could not have made it.
-        utmost = np.full_like(band, cap * _strongest(old_band, middle))
-        if sigma > 0.02:
-            utmost += plain * (min(_PLAIN * cap * _strongest(old_band, middle * plain), utmost.max()) - utmost)
-        band = maps.mix(np.tanh(gains * band / utmost) * utmost, gains * band, hair)
+        if sigma > 0.02:  # finer than this, it is a mole or a scar
+            utmost = np.full_like(band, cap * _strongest(old_band, middle))
+            if sigma > 0.05:
+                utmost += plain * (min(_PLAIN * cap * _strongest(old_band, middle * plain), utmost.max()) - utmost)
+            band = maps.mix(np.tanh(band / utmost) * utmost, band, hair)
         if sigma > 0.05:
             old_band -= _SIDE_LIGHT * maps.local_mean(old_band - old_band[:, ::-1], both_sides, 0.04) / 2
         if 0.05 < sigma < 0.2:

@@ -21,11 +21,13 @@ _LIGHT = 0.11  # eye distances; finer changes from the steady face are detail, w
 
 
 class Painter:
+    """Several threads may paint at once: what it remembers is only a cache, replaced whole."""
+
     def __init__(self, actor: Actor) -> None:
         parts, small = regions(len(actor.texture)), regions(COARSE)
         matte = maps.ramp(parts.inward, 0.01, 0.1) * maps.ramp(parts.from_mouth, 0.005, 0.035)
         self._old = cv2.merge([np.exp(actor.texture), matte])
-        self._skins, self._skin = _Layer(self._old), actor.texture
+        self._latest = actor.texture, _Layer(self._old)
         self._lids, self._grain = actor.lids, 1.2 * actor.grain
         self._small_old = maps.resize(actor.texture, COARSE)
         self._focus = FocusMeter(actor)
@@ -45,14 +47,16 @@ class Painter:
         plate = cv2.merge([crop.rgb, crop.cover])
         plate = cv2.remap(plate, sources, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
 
-        if look.skin is not self._skin:
-            self._skins, self._skin = _Layer(np.dstack([np.exp(look.skin), look.follow, self._old])), look.skin
+        skin, skins = self._latest
+        if look.skin is not skin:
+            skins = _Layer(np.dstack([np.exp(look.skin), look.follow, self._old]))
+            self._latest = look.skin, skins
         flat = unwrap(crop, COARSE)
         texels = len(look.skin) / atlas.SPAN
         # A face with fewer pixels than the map has texels would shimmer without some blur of its own.
         blur = np.maximum(self._focus(flat) * texels, 0.45 * np.sqrt(max((texels / pose.scale) ** 2 - 1.5, 0)))
         light = self._light(flat, Expression.of(pose.to_head(crop.mesh)))
-        rgb = repaint(plate, places, self._skins.blurred(blur), light, self._grain)
+        rgb = repaint(plate, places, skins.blurred(blur), light, self._grain)
         recolour(rgb, crop.pixels(reshaped), sources, crop.pixels(crop.mesh), look.iris_gain)
         if look.paint is not None:
             rgb += (rgb + BLACK) * atlas.look_up(_Layer(np.expm1(look.paint)).blurred(blur), places)
@@ -72,12 +76,14 @@ class _Layer:
     """A surface map, and its latest blurred copy."""
 
     def __init__(self, sharp: np.ndarray) -> None:
-        self._sharp = self._blurred = sharp
-        self._sigmas = (0.0, 0.0)
+        self._sharp, self._latest = sharp, ((0.0, 0.0), sharp)
 
     def blurred(self, sigmas: np.ndarray) -> np.ndarray:
         across, down = np.round(np.sqrt(sigmas) * 8) ** 2 / 64 * (sigmas > 0.3)  # steps too small to see
-        if (across, down) != self._sigmas:
-            self._sigmas = (across, down)
-            self._blurred = cv2.GaussianBlur(self._sharp, (0, 0), across + 0.01, sigmaY=down + 0.01)
-        return self._blurred
+        if not across and not down:
+            return self._sharp
+        made_for, blurred = self._latest
+        if (across, down) != made_for:
+            blurred = cv2.GaussianBlur(self._sharp, (0, 0), across + 0.01, sigmaY=down + 0.01)
+            self._latest = (across, down), blurred
+        return blurred
