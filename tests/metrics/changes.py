@@ -4,11 +4,12 @@ import functools
 
 import cv2
 import numpy as np
-import scenes
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial.transform import Rotation
 
 from facedouble.surface import landmarks
+
+import scenes
 
 SIZE, AT, ZOOM = (320, 320), (160, 170), 1.7
 _GRID = np.dstack(np.meshgrid(*map(np.arange, SIZE))).astype(np.float32)

@@ -7,7 +7,6 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-import scenes
 from metrics import changes
 from typer.testing import CliRunner
 
@@ -20,6 +19,8 @@ from facedouble.metrics.bench.manifest import read_manifest
 from facedouble.metrics.bench.pairing import from_table
 from facedouble.metrics.protocols import CINEFACEBENCH
 from facedouble.metrics.subject import find_subject
+
+import scenes
 
 AWKWARD = "=1+1 <b onclick=x>&"  # a formula in a spreadsheet, and markup in a page
 FRAMES = 3

@@ -7,12 +7,13 @@ import sys
 import numpy as np
 import onnx
 import pytest
-import scenes
 from metrics import changes
 
 import facedouble
 from facedouble.errors import InputError
 from facedouble.metrics.video_networks import LENGTH, SIZE, Dinov2, I3d
+
+import scenes
 
 FIXED_KEYS = ("id_similarity", "expression", "light", "gaze", "pose", "shape", "vidd")
 

@@ -5,12 +5,13 @@ import math
 
 import numpy as np
 import pytest
-import scenes
 from metrics import changes
 
 import facedouble
 from facedouble.metrics.geometry import EYEBALL_RADIUS
 from facedouble.surface import landmarks
+
+import scenes
 
 # What still counts as holding: well under each metric's answer to its own change below.
 STILL = {"expression": 0.035, "pose": 2.5, "shape": 0.018, "gaze": 2.5, "light": 0.06, "flicker": 0.03}

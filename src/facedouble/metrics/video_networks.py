@@ -80,7 +80,7 @@ def open_video_network(wanted: bool) -> tuple[VideoNetwork | None, dict[str, str
     if path := optional_model_path("i3d"):
         return I3d(path), {DINOV2_FRECHET.key: "it is only measured where FVD can't be"}
     if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
-        return None, {FVD.key: NO_I3D, DINOV2_FRECHET.key: "it needs PyTorch; install facedouble[diffusion]"}
+        return None, {FVD.key: NO_I3D, DINOV2_FRECHET.key: "it needs PyTorch; install the `diffusion` extra"}
     if path := optional_model_path("dinov2"):
         return Dinov2(path), {FVD.key: NO_I3D}
     return None, {FVD.key: NO_I3D, DINOV2_FRECHET.key: "DINOv2 is not at hand; see `facedouble models`"}
