@@ -42,8 +42,10 @@ def moving_shot(frames: int = 75, size: tuple[int, int] = (960, 540)) -> Iterato
 
 def write_clip(path: Path, frames: Iterable[np.ndarray], crf: int = 16) -> Path:
     """H.264 from uint8 RGB frames."""
+    # With its macroblock tree, x264 gives other bytes from run to run at some sizes.
+    options = {"preset": "veryfast", "crf": str(crf), "x264-params": "mbtree=0"}
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", rate=RATE, options={"preset": "veryfast", "crf": str(crf)})
+        stream = container.add_stream("libx264", rate=RATE, options=options)
         for number, rgb in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
             frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
