@@ -43,24 +43,30 @@ def pairs(
 
 @app.command(epilog="Example: facedouble train livingswap --data data --preset tiny -o checkpoint")
 def train(
-    model: Annotated[str, Argument(help="livingswap")],
+    model: Annotated[str, Argument(help="livingswap or hifivfs")],
     data: Annotated[Path, Option(metavar="DIR", help="A data set from `pairs`.")],
-    preset: Annotated[str, Option(metavar="NAME", help="14b (the paper's), 1.3b or tiny. It gives the defaults.")],
+    preset: Annotated[str, Option(metavar="NAME", help="14b, 1.3b or tiny; for hifivfs, svd or tiny.")],
     output: Annotated[Path, Option("-o", "--output", metavar="CHECKPOINT", help="The checkpoint's folder.")],
     steps: Annotated[int | None, Option(metavar="N", help="In all, with those before a resume.")] = None,
     batch: Annotated[int | None, Option(metavar="N", help="Examples a step, over all GPUs.")] = None,
     learning_rate: Annotated[float | None, Option(metavar="RATE", help="AdamW's.")] = None,
     lora: Annotated[int | None, Option(metavar="RANK", help="Train only an adapter.")] = None,
     ablate: Annotated[
-        list[str] | None, Option(metavar="NAME", help="no-keyframes, no-identity or inpainting; repeat it.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="no-keyframes, no-identity or inpainting; for hifivfs, no-latent, id-plus, "
+            "no-adversarial or no-detailed-identity. Repeat it.",
+        ),
     ] = None,
     grayscale_keyframes: Annotated[
         bool, Option("--grayscale-keyframes", help="Learn to take colour from the plate alone.")
     ] = False,
     start_from: Annotated[Path | None, Option(metavar="CHECKPOINT", help="Fine-tune this one.")] = None,
+    distil: Annotated[bool, Option("--distil", "--distill", help="Teach a 4-step student from --start-from.")] = False,
     backbone: Annotated[Path | None, Option(metavar="DIR", help="Your own copy, in diffusers' layout.")] = None,
     size: Annotated[int | None, Option(metavar="PIXELS", help="Of the squares.")] = None,
-    frames: Annotated[int | None, Option(metavar="N", help="Of a chunk: 4k + 1.")] = None,
+    frames: Annotated[int | None, Option(metavar="N", help="Of a chunk; 4k + 1 for livingswap.")] = None,
     excerpts: Annotated[int | None, Option(metavar="N", help="Chunks to take from each sample.")] = None,
     cache_latents: Annotated[bool | None, Option(help="Encode each excerpt once, and keep it on disk.")] = None,
     gradient_checkpointing: Annotated[bool | None, Option(help="Trade time for memory.")] = None,
@@ -76,7 +82,7 @@ def train(
             ablate=ablate or (), grayscale_keyframes=grayscale_keyframes, start_from=start_from, backbone=backbone,
             size=size, frames=frames, excerpts=excerpts, cache_latents=cache_latents,
             gradient_checkpointing=gradient_checkpointing, save_every=save_every, seed=seed, overwrite=overwrite,
-            progress=progress,
+            distil=distil, progress=progress,
         )  # fmt: skip
     loss = "there was nothing left to do" if report.loss is None else f"the last loss was {report.loss:.4f}"
     lines = [

@@ -34,6 +34,7 @@ class Backbone:
 
     def _fetch(self, name: str) -> Path:
         wanted: dict[str, Any] = {"allow_patterns": [f"{name}/*.{kind}" for kind in ("json", "safetensors", "model")]}
+        wanted["ignore_patterns"] = ["*.fp16.*"]  # SVD has a second copy of each file, which is never loaded
         try:
             files = hub.snapshot_download(self.source, dry_run=True, **wanted)
             self._check_disk(sum(file.file_size for file in files if file.will_download))
@@ -58,6 +59,17 @@ class Backbone:
             )
         if size:
             log.info("Fetching %.1f GB of %s (first use only)", size / GB, self.source)
+
+
+def config_in(folder: Path, part: str, kind: Any, model: str) -> dict[str, Any]:
+    """The arguments of one component, of the class `kind`, in the user's own copy of a model."""
+    try:
+        config = kind.load_config(folder.resolve() / part, local_files_only=True)
+    except (OSError, ValueError):
+        config = {}
+    if config.get("_class_name") != kind.__name__:
+        raise InputError(f"{folder}: not {model} in diffusers' layout. Name the folder that holds its {INDEX}.")
+    return {key: value for key, value in config.items() if key[0] != "_"}
 
 
 def load_part(kind: Any, folder: Path, **options: Any) -> Any:

@@ -2,13 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
 
 from facedouble.diffusion.records import Format, settle
 from facedouble.errors import InputError
@@ -16,6 +17,7 @@ from facedouble.errors import InputError
 CHECKPOINT = Format("facedouble checkpoint", "checkpoint.json", 1, "`facedouble train`")
 
 Tensors = dict[str, torch.Tensor]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,16 @@ class Checkpoint:
     def file(self, name: str) -> Path:
         return self.folder / f"step-{self.step:06d}" / f"{name}.safetensors"
 
-    def read(self, name: str) -> Tensors:
+    def settings_as(self, kind: Callable[..., T]) -> T:
         try:
-            return load_file(self.file(name))
+            return kind(**self.settings)
+        except TypeError as error:
+            raise CHECKPOINT.damaged(self.folder / CHECKPOINT.file_name) from error
+
+    def read(self, name: str, only: Iterable[str] | None = None) -> Tensors:
+        try:
+            with safe_open(self.file(name), "pt") as file:
+                return {key: file.get_tensor(key) for key in (file.keys() if only is None else only)}
         except (OSError, SafetensorError) as error:
             raise CHECKPOINT.damaged(self.file(name)) from error
 

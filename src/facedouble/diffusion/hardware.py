@@ -13,6 +13,7 @@ _USABLE = 0.9  # of a card's memory; the rest goes to CUDA itself and to fragmen
 _MOST_CPU_FLOPS = 5e12  # in one pass of a network: about a minute on a few cores, and a job takes dozens
 _TRAINED_BYTES = 16  # for each trained parameter: itself, its gradient and AdamW's two moments, all in fp32
 _OFFLOADED_SHARE = 0.1  # of the weights stays on the card: the embeddings, and the block at work
+_TRAINING_ADVICE = "Train with --lora, take a smaller --preset, or shard over larger GPUs with Accelerate's FSDP."
 
 
 def has_bf16() -> bool:
@@ -70,10 +71,11 @@ def plan_inference(demand: Demand, machine: Machine) -> Plan:
     return Plan(machine.device, machine.dtype, offload, _must_tile(demand, machine, weights))
 
 
-def plan_training(demand: Demand, machine: Machine, trained: float, kept: float, shards: int = 1) -> Plan:
+def plan_training(
+    demand: Demand, machine: Machine, trained: float, kept: float, shards: int = 1, advice: str = _TRAINING_ADVICE
+) -> Plan:
     """`trained` parameters get gradients, `kept` activations wait for the backward pass, and FSDP makes `shards`."""
     held = (trained * _TRAINED_BYTES + (demand.parameters - trained) * machine.dtype.itemsize) / shards
-    advice = "Train with --lora, take a smaller --preset, or shard over larger GPUs with Accelerate's FSDP."
     _check(demand, machine, held + (kept + demand.activations) * machine.dtype.itemsize, advice)
     return Plan(machine.device, machine.dtype, tile_vae=_must_tile(demand, machine, held))
 

@@ -24,4 +24,14 @@ def open_engine(name: str, checkpoint: Path | None = None) -> "Engine":
         from facedouble.engines.livingswap.engine import LivingSwapEngine
 
         return LivingSwapEngine(checkpoint)
-    raise InputError(f"--engine {name!r}: this version has no such engine. Use mesh or livingswap.")
+    if name == "hifivfs":
+        if not checkpoint:
+            raise InputError(
+                "--engine hifivfs needs --checkpoint, as no weights are published. Train one with: "
+                "facedouble train hifivfs --data DATA --preset svd -o CHECKPOINT"
+            )
+        require_extra("The hifivfs engine")
+        from facedouble.engines.hifivfs.engine import HiFiVFSEngine
+
+        return HiFiVFSEngine(checkpoint)
+    raise InputError(f"--engine {name!r}: this version has no such engine. Use mesh, livingswap or hifivfs.")

@@ -40,6 +40,7 @@ def train(
     ablate: Sequence[str] = (),
     grayscale_keyframes: bool = False,
     start_from: Folder | None = None,
+    distil: bool = False,
     backbone: Folder | None = None,
     size: int | None = None,
     frames: int | None = None,
@@ -54,6 +55,7 @@ def train(
     """Trains into the folder `output`, or resumes the run that is there. The preset gives whatever is None.
 
     `lora` is an adapter's rank, `start_from` a checkpoint to fine-tune, and `backbone` a folder in diffusers' layout.
+    With `distil`, `start_from` teaches a student to sample in four steps without guidance.
     """
     counts = {
         "steps": steps,
@@ -69,12 +71,15 @@ def train(
         raise InputError("--seed must be 0 or more.")
     if start_from and Path(start_from).resolve() == Path(output).resolve():
         raise InputError(f"{output}: it is the checkpoint to start from, and is never overwritten. Choose another -o.")
+    if distil and (not start_from or ablate or grayscale_keyframes):
+        raise InputError("--distil copies a trained model as it is. Name one with --start-from, and ablate nothing.")
     require_extra("Training")
     from facedouble.training.learner import Choices
     from facedouble.training.run import run_training
 
     start, own = (None if folder is None else Path(folder) for folder in (start_from, backbone))
-    learner = _learner(model, Choices(preset, start, own, lora or 0, tuple(ablate), grayscale_keyframes, size, frames))
+    choices = Choices(preset, start, own, lora or 0, tuple(ablate), grayscale_keyframes, size, frames, distil)
+    learner = _learner(model, choices)
     given: dict[str, Any] = counts | {"cache_latents": cache_latents, "recompute": gradient_checkpointing, "seed": seed}
     recipe = replace(learner.recipe, **{name: value for name, value in given.items() if value is not None})
     checkpoint, loss = run_training(learner, preset, recipe, Path(data), Path(output), overwrite, progress)
@@ -86,4 +91,8 @@ def _learner(model: str, choices: "Choices") -> "Learner":
         from facedouble.engines.livingswap.learner import LivingSwapLearner
 
         return LivingSwapLearner(choices)
-    raise InputError(f"{model!r}: this version can't train such a model. Use livingswap.")
+    if model == "hifivfs":
+        from facedouble.engines.hifivfs.learner import HiFiVFSLearner
+
+        return HiFiVFSLearner(choices)
+    raise InputError(f"{model!r}: this version can't train such a model. Use livingswap or hifivfs.")

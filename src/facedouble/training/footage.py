@@ -27,6 +27,7 @@ class Footage:
 @dataclass(frozen=True)
 class Excerpt(Footage):
     portrait: np.ndarray  # any frame of the real clip
+    portrait_pose: np.ndarray
 
 
 def read_footage(data: Path, sample: Sample, size: int) -> Footage:
@@ -51,7 +52,7 @@ def excerpt_of(footage: Footage, frames: int, random: np.random.Generator, varie
     numbers = np.append(numbers[:: random.choice([1, -1]) if varied else 1], random.integers(length))
     videos = np.stack([getattr(footage, kind)[numbers] for kind in VIDEOS])
     swapped, truth, mask, pose = _varied(videos, random) if varied else videos
-    return Excerpt(swapped[:-1], truth[:-1], mask[:-1], pose[:-1], truth[-1])
+    return Excerpt(swapped[:-1], truth[:-1], mask[:-1], pose[:-1], truth[-1], pose[-1])
 
 
 def _varied(videos: np.ndarray, random: np.random.Generator) -> np.ndarray:

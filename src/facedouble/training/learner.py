@@ -1,16 +1,20 @@
 """What the trainer asks of a model."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import torch
 
 from facedouble.diffusion.checkpoints import Checkpoint, Tensors
 from facedouble.diffusion.hardware import Machine
-from facedouble.training.footage import Excerpt
+from facedouble.errors import InputError
+from facedouble.training.footage import Excerpt, Footage
 from facedouble.training.recipe import Recipe
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,31 @@ class Choices:
     grayscale_keyframes: bool = False
     size: int | None = None
     frames: int | None = None
+    distil: bool = False  # `start_from` is the teacher
+
+    def preset_in(self, presets: Mapping[str, T], model: str) -> T:
+        if self.preset not in presets:
+            raise InputError(f"--preset {self.preset!r}: {model} has no such preset. Use {', '.join(presets)}.")
+        return presets[self.preset]
+
+    def start(self, model: str) -> Checkpoint | None:
+        if not self.start_from:
+            return None
+        start = Checkpoint.open(self.start_from, model)
+        if start.training.get("preset") != self.preset:
+            raise InputError(f"{start.folder}: it is not of this preset. Pass --preset {start.training.get('preset')}.")
+        if start.settings.get("levels"):
+            raise InputError(f"{start.folder}: it is a distilled student. Start from its teacher.")
+        return start
+
+    def changes(self, ablations: Mapping[str, Mapping[str, Any]], model: str) -> dict[str, Any]:
+        """To a model's settings: the size, the frames, and those of the chosen `ablations`."""
+        changes = {name: value for name, value in (("size", self.size), ("frames", self.frames)) if value}
+        for name in self.ablations:
+            if name not in ablations:
+                raise InputError(f"--ablate {name!r}: {model} has no such ablation. Use {', '.join(ablations)}.")
+            changes.update(ablations[name])
+        return changes
 
 
 class Learner(Protocol):
@@ -42,12 +71,13 @@ class Learner(Protocol):
     def check(self, recipe: Recipe, machine: Machine, shards: int) -> None:
         """Raises `InputError` if the machine can't train it."""
 
-    def load(self, recipe: Recipe, resumed: Checkpoint | None) -> None: ...
+    def load(self, recipe: Recipe, resumed: Checkpoint | None, footage: Iterable[Footage]) -> None:
+        """`footage` is the training samples in a random order, each read only if it is asked for."""
 
     def encode(self, excerpt: Excerpt) -> Tensors:
         """One example, with nothing random in it, since it is cached."""
 
-    def losses(self, network: torch.nn.Module, batch: Tensors, generators: list[torch.Generator]) -> Tensors:
+    def losses(self, network: torch.nn.Module, batch: Tensors, generators: list[torch.Generator], step: int) -> Tensors:
         """Named means over the batch, to be summed. All that is random in an example comes from its own generator."""
 
     def preview(self, excerpt: Excerpt) -> np.ndarray:

@@ -65,7 +65,8 @@ class Loop:
         for first in range(0, len(mine), recipe.at_once):
             places = mine[first : first + recipe.at_once]
             with contextlib.nullcontext() if places[-1] == mine[-1] else accelerator.no_sync(self._network):
-                losses = self._learner.losses(self._network, *self._examples.batch(places, accelerator.device))
+                examples, generators = self._examples.batch(places, accelerator.device)
+                losses = self._learner.losses(self._network, examples, generators, step)
                 losses = {name: loss * len(places) / len(mine) for name, loss in losses.items()}
                 accelerator.backward(sum(losses.values()))
             totals = {name: totals.get(name, 0) + loss.detach() for name, loss in losses.items()}

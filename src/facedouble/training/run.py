@@ -63,7 +63,8 @@ def run_training(
         return resumed, None
     with accelerator.main_process_first(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
-        learner.load(recipe, resumed)
+        shuffled = np.random.default_rng(recipe.seed).permutation(len(samples))
+        learner.load(recipe, resumed, (read_footage(data, samples[index], learner.size) for index in shuffled))
     with _claimed(output, clear=not resumed) if accelerator.is_main_process else contextlib.nullcontext():
         accelerator.wait_for_everyone()
         examples = Examples(data, samples, learner, recipe, output / "latents")

@@ -1,6 +1,5 @@
 """The tiny preset's stand-in for Wan's VAE: a block cosine transform, as in JPEG, which needs no training."""
 
-import math
 from types import SimpleNamespace
 
 import torch
@@ -8,6 +7,7 @@ from diffusers.models.autoencoders.vae import DecoderOutput, DiagonalGaussianDis
 from diffusers.models.modeling_outputs import AutoencoderKLOutput
 from torch.nn import functional
 
+from facedouble.diffusion.cosines import cosine_basis
 from facedouble.engines.livingswap.presets import TIME_STRIDE
 
 _BLOCK = TIME_STRIDE  # frames, rows and columns
@@ -29,9 +29,7 @@ class CosineCoder(torch.nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        lengths = (3, _BLOCK, _BLOCK, _BLOCK)
-        waves = [torch.einsum("c,t,y,x->ctyx", *map(_cosine, frequencies, lengths)) for frequencies in _WAVES]
-        self.register_buffer("basis", torch.stack(waves))
+        self.register_buffer("basis", cosine_basis(_WAVES, (3, _BLOCK, _BLOCK, _BLOCK)))
 
     def encode(self, video: torch.Tensor) -> AutoencoderKLOutput:
         video = torch.cat([video[:, :, :1]] * (_BLOCK - 1) + [video], dim=2)
@@ -42,7 +40,3 @@ class CosineCoder(torch.nn.Module):
         video = functional.conv_transpose3d(latents, self.basis, stride=_BLOCK)
         first = video[:, :, :_BLOCK].mean(dim=2, keepdim=True)
         return DecoderOutput(torch.cat([first, video[:, :, _BLOCK:]], dim=2).clamp(-1, 1))
-
-
-def _cosine(frequency: int, length: int) -> torch.Tensor:
-    return functional.normalize(torch.cos(math.pi * frequency * (torch.arange(length) + 0.5) / length), dim=0)

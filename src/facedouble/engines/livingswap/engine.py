@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from facedouble.diffusion import squares
+from facedouble.diffusion.patches import patch_from
 from facedouble.engines.interface import Keyframe, Patch, Role
 from facedouble.engines.livingswap.condition import Reference
 from facedouble.engines.livingswap.model import LivingSwap, Weights
@@ -17,11 +18,9 @@ from facedouble.engines.livingswap.presets import NAME
 from facedouble.engines.livingswap.schedule import Anchor, chunks, stretch
 from facedouble.engines.mesh import MeshTake
 from facedouble.media.samples import quantise
-from facedouble.surface import landmarks, maps
+from facedouble.surface import maps
 from facedouble.tracking.crop import Crop
 from facedouble.tracking.window import Window
-
-_FEATHER = 0.05  # eye distances; the VAE moves every pixel a little, so a hard edge would show
 
 
 class LivingSwapEngine:
@@ -108,9 +107,4 @@ class LivingSwapTake:
 
 
 def _patch(frame: _Frame, made: np.ndarray) -> Patch:
-    crop = frame.crop
-    laid = squares.lay_back(cv2.merge([made, np.ones_like(made[..., 0])]), crop, frame.window)
-    feather = _FEATHER * float(landmarks.eye_distance(crop.mesh))
-    matte = maps.ramp(cv2.GaussianBlur(frame.matte, (0, 0), feather), 0.5, 0.98) * (laid[..., 3] > 0.99)
-    highlights = crop.rgb - crop.rgb.clip(0, 1)  # which the model never saw
-    return Patch(laid[..., :3] + highlights, matte.astype(np.float32), frame.places)
+    return patch_from(made, frame.crop, frame.window, frame.matte, frame.places)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import torch
 from diffusers.schedulers.scheduling_unipc_multistep import UniPCMultistepScheduler
 
+from facedouble.diffusion.euler import Denoiser, euler, per_example
 from facedouble.engines.livingswap.condition import Condition
 from facedouble.engines.livingswap.presets import Settings
 
@@ -59,11 +60,30 @@ def scheduler_for(settings: Settings) -> UniPCMultistepScheduler:
     )
 
 
+def noise_levels(settings: Settings) -> list[float]:
+    """The sampler's, falling to zero."""
+    scheduler = scheduler_for(settings)
+    scheduler.set_timesteps(settings.steps)
+    return scheduler.sigmas.tolist()
+
+
+def denoiser_of(velocity: Velocity, pictures: torch.Tensor, on_plate: torch.Tensor) -> Denoiser:
+    """The clean latents that a velocity points back to. Those of the pictures are known."""
+
+    def denoise(noisy: torch.Tensor, sigma: torch.Tensor) -> torch.Tensor:
+        return torch.where(on_plate, noisy - per_example(sigma, noisy) * velocity(noisy, sigma * TIMESTEPS), pictures)
+
+    return denoise
+
+
 @torch.no_grad()
 def sample(
     velocity: Velocity, condition: Condition, noise: torch.Tensor, settings: Settings, draft: torch.Tensor | None = None
 ) -> torch.Tensor:
     """The plate's latent frames, from `noise`; or from the latents of a `draft`, under `settings.draft_noise` of it."""
+    if settings.levels:
+        levels = noise.new_tensor(settings.levels)[:, None]
+        return condition.within(euler(denoiser_of(velocity, condition.pictures, condition.on_plate), noise, levels))
     scheduler, latents, first = scheduler_for(settings), noise, 0
     scheduler.set_timesteps(settings.steps, noise.device)
     if draft is not None and settings.draft_noise:

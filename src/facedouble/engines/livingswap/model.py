@@ -45,7 +45,7 @@ class Weights:
     def __init__(self, path: Path | None) -> None:
         self._checkpoint = Checkpoint.open(path, NAME) if path and not (path / INDEX).is_file() else None
         if self._checkpoint:
-            self.settings = networks.settings_in(self._checkpoint)
+            self.settings = self._checkpoint.settings_as(Settings)
         else:
             self.settings = replace(STOCK, **networks.backbone_in(path)) if path else STOCK
         self._plan = plan_to_run(self.settings, Machine.here())

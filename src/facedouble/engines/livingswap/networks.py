@@ -8,14 +8,13 @@ from accelerate import init_empty_weights
 from diffusers.models.autoencoders import AutoencoderKLWan
 from diffusers.models.transformers.transformer_wan_vace import WanVACETransformer3DModel
 
-from facedouble.diffusion.backbones import INDEX, Backbone, load_part
+from facedouble.diffusion.backbones import Backbone, config_in, load_part
 from facedouble.diffusion.checkpoints import CHECKPOINT, Checkpoint
 from facedouble.diffusion.hardware import Plan
 from facedouble.engines.livingswap.condition import Coder
 from facedouble.engines.livingswap.copying_start import start_by_copying
 from facedouble.engines.livingswap.cosine_coder import CosineCoder
 from facedouble.engines.livingswap.presets import Settings
-from facedouble.errors import InputError
 
 # In the DiT's blocks and in VACE's, which are the paper's attribute encoder.
 _ADAPTED = r".*blocks\.\d+\.(attn[12]\.to_(q|k|v|out\.0)|ffn\.net\.(0\.proj|2)|proj_in|proj_out)"
@@ -27,22 +26,10 @@ def unfilled(settings: Settings) -> WanVACETransformer3DModel:
         return WanVACETransformer3DModel(**settings.transformer)
 
 
-def settings_in(checkpoint: Checkpoint) -> Settings:
-    try:
-        return Settings(**checkpoint.settings)
-    except TypeError as error:
-        raise CHECKPOINT.damaged(checkpoint.folder / CHECKPOINT.file_name) from error
-
-
 def backbone_in(folder: Path) -> dict[str, Any]:
     """The fields of `Settings` that describe the user's own copy of Wan VACE."""
-    try:
-        config = WanVACETransformer3DModel.load_config(folder.resolve() / "transformer", local_files_only=True)
-    except (OSError, ValueError):
-        config = {}
-    if config.get("_class_name") != WanVACETransformer3DModel.__name__:
-        raise InputError(f"{folder}: not Wan VACE in diffusers' layout. Name the folder that holds its {INDEX}.")
-    return {"transformer": {k: v for k, v in config.items() if k[0] != "_"}, "backbone": str(folder.resolve())}
+    config = config_in(folder, "transformer", WanVACETransformer3DModel, "Wan VACE")
+    return {"transformer": config, "backbone": str(folder.resolve())}
 
 
 def first_transformer(settings: Settings, dtype: torch.dtype) -> WanVACETransformer3DModel:
@@ -55,7 +42,7 @@ def first_transformer(settings: Settings, dtype: torch.dtype) -> WanVACETransfor
 
 
 def trained_transformer(checkpoint: Checkpoint, dtype: torch.dtype) -> WanVACETransformer3DModel:
-    settings = settings_in(checkpoint)
+    settings = checkpoint.settings_as(Settings)
     transformer = first_transformer(settings, dtype) if settings.adapter_only else unfilled(settings)
     add_adapter(transformer, settings.lora)
     exact = [*transformer._keep_in_fp32_modules, "lora_A", "lora_B"]

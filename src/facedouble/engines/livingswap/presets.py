@@ -27,6 +27,7 @@ class Settings:
     adapter_only: bool = False  # the checkpoint holds the adapter alone, and the rest is the backbone's
     # Our mode for weights that were never fine-tuned: how much noise the mesh engine's draft starts under.
     draft_noise: float | None = None
+    levels: list[float] | None = None  # a distilled student's noise levels, for Euler's method in place of UniPC
 
 
 @dataclass(frozen=True)

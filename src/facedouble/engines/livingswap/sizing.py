@@ -29,7 +29,9 @@ def plan_to_train(settings: Settings, recipe: Recipe, machine: Machine, shards: 
     trained = transformer.num_parameters(only_trainable=True)
     per_block = transformer.proj_out.in_features if recipe.recompute else _block_activations(transformer)
     kept = recipe.at_once * _blocks(transformer) * _tokens(settings, transformer) * per_block
-    plan = plan_training(demand_of(settings, transformer), machine, trained, kept, shards)
+    demand = demand_of(settings, transformer)
+    teacher = demand.parameters if settings.levels else 0  # whole on every card
+    plan = plan_training(demand, machine, trained, kept + teacher, shards)
     _check_text_encoder(transformer, machine)
     return plan
 

@@ -1,0 +1,91 @@
+"""HiFiVFS as an engine. The mesh engine gives it masks and surface places."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facedouble.diffusion import squares
+from facedouble.diffusion.patches import patch_from
+from facedouble.engines.hifivfs.coders import pixels_of
+from facedouble.engines.hifivfs.model import HiFiVFS, Weights
+from facedouble.engines.hifivfs.presets import NAME
+from facedouble.engines.hifivfs.recognition import Identity
+from facedouble.engines.interface import Keyframe, Patch, Role
+from facedouble.engines.mesh import MeshTake
+from facedouble.surface import maps
+from facedouble.tracking import recogniser
+from facedouble.tracking.crop import Crop
+
+
+class HiFiVFSEngine:
+    name = NAME
+    margin = squares.MARGIN
+    takes_keyframes = False
+
+    def __init__(self, checkpoint: Path) -> None:
+        self._weights = Weights(checkpoint)
+
+    @functools.cached_property
+    def _model(self) -> HiFiVFS:
+        """Loaded last, so that a bad plate or portrait never costs a download."""
+        return self._weights.load()
+
+    def begin(self, role: Role) -> "HiFiVFSTake":
+        return HiFiVFSTake(role, self._model)
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    """What a frame needs once the model returns it. The matte and places are the mesh engine's."""
+
+    crop: Crop
+    matte: np.ndarray
+    places: np.ndarray
+
+
+class HiFiVFSTake:
+    def __init__(self, role: Role, model: HiFiVFS) -> None:
+        self._role, self._model, self._editor = role, model, MeshTake(role)
+        self._windows = squares.steady_windows(role.track)
+        self.wanted = self._editor.wanted
+
+    def study(self, crop: Crop) -> None:
+        self._editor.study(crop)
+
+    def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
+        crops, editor_crops = itertools.tee(crops)
+        drafts = zip(crops, self._editor.render(editor_crops, keyframes), strict=True)
+        if (first := next(drafts, None)) is None:
+            return
+        waiting: collections.deque[_Waiting] = collections.deque()
+
+        def cut(crop: Crop, draft: Patch) -> tuple[np.ndarray, np.ndarray]:
+            waiting.append(_Waiting(crop, draft.matte, draft.places))
+            where = crop, self._windows[crop.number], self._model.settings.size
+            return squares.cut(crop.rgb, *where), squares.cut_mask(draft.matte * (1 - crop.cover), *where)
+
+        given = itertools.starmap(cut, itertools.chain([first], drafts))
+        for made in self._model.swap(given, self._identity(*first), seed=first[0].number):
+            frame = waiting.popleft()
+            yield patch_from(made, frame.crop, self._windows[frame.crop.number], frame.matte, frame.places)
+
+    def _identity(self, crop: Crop, draft: Patch) -> Identity:
+        if (head := self._role.face.picture) is not None:
+            return self._model.recogniser(pixels_of(face_in(head)[None], self._model.device))
+        # A made-up face has no portrait, so the mesh engine's first frame stands in.
+        window, size = self._windows[crop.number], self._model.settings.size
+        square = squares.cut(maps.mix(crop.rgb, draft.rgb, draft.matte), crop, window, size)
+        return self._model.identity_in(square, squares.draw_pose(self._role.track.mesh_at(crop.number), window, size))
+
+
+def face_in(head: np.ndarray) -> np.ndarray:
+    """The recogniser's aligned face, which is the middle of a picture from `head_picture`."""
+    zoom = np.ptp(recogniser.HEAD_TEMPLATE) / np.ptp(recogniser.TEMPLATE)
+    edge = round((len(head) - zoom * recogniser.SIZE) / 2)
+    return cv2.resize(head[edge:-edge, edge:-edge], (recogniser.SIZE,) * 2, interpolation=cv2.INTER_AREA)

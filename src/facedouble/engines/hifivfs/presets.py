@@ -1,0 +1,72 @@
+"""The sizes of the model, and the settings that a checkpoint records."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from facedouble.training.recipe import Recipe
+
+NAME = "hifivfs"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the paper's where it gives them, and otherwise SVD's."""
+
+    unet: dict[str, Any]  # arguments of diffusers' UNetSpatioTemporalConditionModel, before it is widened
+    backbone: str | None  # its repository on the hub; without one, nothing is fetched
+    size: int = 640  # of a square, in pixels
+    frames: int = 16  # of a window
+    stride: int = 8  # pixels along the side of one latent
+    steps: int = 25  # of the sampler
+    guidance: float = 2.0
+    sigma_range: tuple[float, float] = (700.0, 0.002)  # the sampler's first and last
+    log_sigma: tuple[float, float] = (0.7, 1.6)  # its mean and spread in training
+    overlap: float = 0.25  # of a window is shared with the next; ours, and a third more work
+    warm_up: int = 5000  # steps with the frame mask at zero
+    # Section 7 gives three layers of two blocks, but no widths. These start from the UNet's own.
+    attribute_widths: tuple[int, ...] = (320, 640, 640)
+    attribute_blocks: int = 2
+    judged_frames: int = 2  # of a clip go to the recogniser and the discriminator; decoding all 16 would fill a card
+    # Table 4's ablations.
+    latent_attributes: bool = True
+    triplet: bool = True
+    adversarial: bool = True
+    detailed_identity: bool = True
+    levels: list[float] | None = None  # a distilled student's noise levels, in place of the sampler's own
+
+
+@dataclass(frozen=True)
+class Preset:
+    settings: Settings
+    recipe: Recipe
+
+
+# Whatever is left out is diffusers' default, which is SVD's.
+_SVD = {"in_channels": 8, "out_channels": 4, "block_out_channels": [320, 640, 1280, 1280], "cross_attention_dim": 1024}
+_TINY = {
+    "in_channels": 48,
+    "out_channels": 24,
+    "down_block_types": ["DownBlockSpatioTemporal", "DownBlockSpatioTemporal"],
+    "up_block_types": ["UpBlockSpatioTemporal", "CrossAttnUpBlockSpatioTemporal"],
+    "block_out_channels": [64, 64],
+    "layers_per_block": 1,
+    "num_attention_heads": [2, 2],
+    "cross_attention_dim": 32,
+    "addition_time_embed_dim": 2,
+    "projection_class_embeddings_input_dim": 6,
+}
+
+PRESETS = {
+    "svd": Preset(
+        Settings(_SVD, "stabilityai/stable-video-diffusion-img2vid-xt"),
+        Recipe(steps=55_000, batch=8, learning_rate=1e-5),
+    ),
+    # As with LivingSwap's, so small a model can only learn to use its condition, which it does in deep noise.
+    "tiny": Preset(
+        Settings(
+            _TINY, None, size=64, frames=4, sigma_range=(80.0, 2.0), log_sigma=(2.0, 1.0), overlap=0.5, warm_up=30,
+            attribute_widths=(32, 32, 32), attribute_blocks=1, judged_frames=1,
+        ),
+        Recipe(1200, 2, 2e-3, warm_up=20, decay=True, excerpts=48, varied=True, recompute=False, at_once=2),
+    ),
+}  # fmt: skip
