@@ -19,6 +19,7 @@ from facedouble.datasets.layout import VALIDATION, read_samples
 from facedouble.engines.livingswap.condition import Reference
 from facedouble.engines.livingswap.learner import reference_in
 from facedouble.engines.livingswap.model import LivingSwap, Weights
+from facedouble.training.distillation import LEAST_TEACHER_STEPS
 from facedouble.training.footage import Excerpt, Footage, excerpt_of, read_footage
 
 PACES = (1, 4)  # at every fourth frame the keyframes are 64 frames apart, which is near the paper's 80
@@ -81,6 +82,26 @@ def errors(method: Method, excerpts: list[Excerpt], flaw: Flaw = sound) -> np.nd
     return np.array([distance(method(given), excerpt) for given, excerpt in zip(references, excerpts, strict=True)])
 
 
+def student_errors(teacher: LivingSwap, student: LivingSwap, excerpts: list[Excerpt]) -> dict[str, np.ndarray]:
+    """The same distance, from what the teacher makes in the steps that it taught with."""
+
+    def changed(**settings: object) -> Method:
+        return replace(teacher, settings=replace(teacher.settings, **settings)).complete
+
+    taught = [replace(one, truth=changed(steps=LEAST_TEACHER_STEPS)(reference_in(one)) * 255) for one in excerpts]
+    methods = {
+        "Student": student.complete,
+        "Teacher, 4 steps of its own": changed(steps=student.settings.steps),
+        "Teacher, on the student's levels": changed(levels=student.settings.levels),
+    }
+    return {
+        name: np.array(
+            [distance(method(reference_in(given)), aim) for given, aim in zip(excerpts, taught, strict=True)]
+        )
+        for name, method in methods.items()
+    }
+
+
 def trained(data: Path, output: Path, **options: object) -> LivingSwap:
     started = time.process_time()
     report = facedouble.train("livingswap", data, output, preset="tiny", **options)
@@ -113,6 +134,9 @@ def main() -> None:
         for name, row in table.items():
             wins = (table["tiny"][0] < row[0]).sum()
             print(f"| {name} | {' | '.join(f'{cell.mean():.2f}' for cell in row)} | {wins} |")
+    student = trained(data, work / "student", start_from=work / "whole", distil=True)
+    for name, apart in student_errors(models["tiny"], student, held_out(data, student, PACES[-1])[::4]).items():
+        print(f"{name}: {apart.mean():.2f} from the teacher")
 
 
 if __name__ == "__main__":

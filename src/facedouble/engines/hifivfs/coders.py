@@ -17,7 +17,7 @@ _WAVES = (
     *((0, y, x) for y in range(6) for x in range(4) if y + x < 6),
     *((colour, y, x) for colour in (1, 2) for y, x in ((0, 0), (1, 0), (0, 1))),
 )
-_SPREADS = [4.0] + [0.75] * (len(_WAVES) - 1)  # a block's mean brightness varies far more than the rest
+_SPREADS = [6.0] + [1.25] * (len(_WAVES) - 1)  # a block's mean brightness varies far more than the rest
 
 
 class Coder(Protocol):

@@ -1,6 +1,7 @@
 """What HiFiVFS brings to the shared trainer."""
 
 import functools
+import itertools
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 
@@ -132,7 +133,8 @@ def _settings_for(choices: Choices, start: Checkpoint | None) -> Settings:
     if choices.backbone:
         settings = replace(settings, **backbone_in(choices.backbone))
     settings = replace(settings, **choices.changes(ABLATIONS, "HiFiVFS"))
-    step = settings.stride * 2 ** (len(set(settings.attribute_widths)) - 1) * 2  # every halving must come out even
+    halvings = sum(a != b for a, b in itertools.pairwise(settings.attribute_widths))
+    step = settings.stride * 2 ** max(halvings, 1)  # the attribute decoder must get back to the size that it was given
     if settings.size % step or settings.frames < 2:
         raise InputError(f"--size must be a multiple of {step}, and --frames 2 or more.")
     return settings

@@ -22,7 +22,7 @@ from facedouble.engines.hifivfs.sizing import DECODED, plan_to_run
 from facedouble.errors import FacedoubleError, InputError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HiFiVFS:
     settings: Settings
     networks: Networks

@@ -10,6 +10,7 @@ from torch import nn
 from facedouble.diffusion.checkpoints import CHECKPOINT, Checkpoint
 from facedouble.diffusion.euler import Denoiser
 from facedouble.engines.hifivfs import attributes, edm
+from facedouble.engines.hifivfs.copying_start import start_by_copying
 from facedouble.engines.hifivfs.presets import Settings
 from facedouble.engines.hifivfs.recognition import Identity
 from facedouble.engines.hifivfs.unet import ADDED_TIME, UNet, stock_unet, widen
@@ -24,6 +25,8 @@ class Networks(nn.Module):
         super().__init__()
         self._detailed = settings.detailed_identity
         self.unet: Any = widen(unet)
+        if not settings.backbone:  # a norm at the very end would lose the light that `start_by_copying` carries there
+            self.unet.conv_norm_out = self.unet.conv_act = nn.Identity()
         self.tokenizer = nn.Conv2d(channels if self._detailed else width, settings.unet["cross_attention_dim"], 1)
         self.encoder = attributes.Encoder(settings)
         # From zero, so that the UNet feels nothing at the step where the frame mask opens.
@@ -63,6 +66,9 @@ class Networks(nn.Module):
 def first_networks(settings: Settings, channels: int, width: int) -> Networks:
     networks = Networks(stock_unet(settings), settings, channels, width, learning=True)
     attributes.start_as_inverses(networks.encoder, networks.decoder)
+    if not settings.backbone and settings.latent_attributes:
+        reader = networks.encoder.stem.weight[..., 0, 0].T
+        start_by_copying(networks.unet, networks.injection, reader, settings.sigma_range[1])
     return networks
 
 

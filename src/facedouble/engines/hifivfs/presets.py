@@ -64,9 +64,9 @@ PRESETS = {
     # As with LivingSwap's, so small a model can only learn to use its condition, which it does in deep noise.
     "tiny": Preset(
         Settings(
-            _TINY, None, size=64, frames=4, sigma_range=(80.0, 2.0), log_sigma=(2.0, 1.0), overlap=0.5, warm_up=30,
+            _TINY, None, size=64, frames=4, sigma_range=(80.0, 6.0), log_sigma=(2.3, 0.6), overlap=0.5, warm_up=10,
             attribute_widths=(32, 32, 32), attribute_blocks=1, judged_frames=1,
         ),
-        Recipe(1200, 2, 2e-3, warm_up=20, decay=True, excerpts=48, varied=True, recompute=False, at_once=2),
+        Recipe(2000, 2, 1.5e-3, warm_up=40, decay=True, excerpts=48, varied=True, recompute=False, at_once=2),
     ),
 }  # fmt: skip

@@ -21,9 +21,8 @@ def plan_to_run(settings: Settings, machine: Machine) -> Plan:
     demand = _demand(settings, unfilled(settings, *_SFACE, learning=False), DECODED)
     waiting = _spots(settings) * settings.attribute_widths[0] * settings.steps  # f_low, for a window in every stage
     # The weights are small beside the activations, so offloading them would gain little, and they count as those.
-    return plan_inference(
-        replace(demand, parameters=0, activations=demand.parameters + demand.activations + waiting), machine
-    )
+    held = demand.parameters + demand.activations + waiting
+    return plan_inference(replace(demand, parameters=0, activations=held), machine)
 
 
 def plan_to_train(settings: Settings, recipe: Recipe, machine: Machine) -> Plan:
