@@ -20,7 +20,7 @@ proof = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchm
 def run(tmp_path_factory):
     data, work = makings.pairs().output, tmp_path_factory.mktemp("proof")
     teacher = proof.trained(data, work / "teacher", size=32, excerpts=8, steps=120)
-    student = proof.trained(data, work / "student", start_from=work / "teacher", distil=True, excerpts=4, steps=30)
+    student = proof.trained(data, work / "student", start_from=work / "teacher", distil=True, excerpts=4, steps=50)
     quick = replace(teacher, settings=replace(teacher.settings, steps=4))
     return SimpleNamespace(teacher=teacher, student=student, quick=quick, cases=proof.held_out(data, 32, pace=1))
 
@@ -42,5 +42,5 @@ def test_co_denoising_shrinks_the_jump_at_window_borders(run):
     assert wins(proof.border_scores(run.quick, run.cases))
 
 
-def test_the_student_is_nearer_its_teacher_than_four_of_the_teachers_own_steps(run):
-    assert wins(proof.student_scores(run.teacher, run.student, run.cases[:1])["its own schedule"])
+def test_the_student_is_nearer_its_teacher_than_the_teacher_is_in_the_same_four_steps(run):
+    assert wins(proof.student_scores(run.teacher, run.student, run.cases[:1])["as the student samples"])

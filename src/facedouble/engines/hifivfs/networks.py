@@ -26,7 +26,7 @@ class Networks(nn.Module):
         self._detailed = settings.detailed_identity
         self.unet: Any = widen(unet)
         if not settings.backbone:  # a norm at the very end would lose the light that `start_by_copying` carries there
-            self.unet.conv_norm_out = self.unet.conv_act = nn.Identity()
+            self.unet.conv_norm_out = self.unet.conv_act = nn.Identity()  # type: ignore[assignment]
         self.tokenizer = nn.Conv2d(channels if self._detailed else width, settings.unet["cross_attention_dim"], 1)
         self.encoder = attributes.Encoder(settings)
         # From zero, so that the UNet feels nothing at the step where the frame mask opens.

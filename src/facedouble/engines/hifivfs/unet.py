@@ -45,7 +45,7 @@ def widen(unet: UNet) -> UNet:
     unet.conv_in.bias = stock.bias
     for block in unet.modules():
         if isinstance(block, TemporalBasicTransformerBlock):
-            block.attn2.set_processor(_SharedContext())  # type: ignore[union-attr]
+            block.attn2.set_processor(_SharedContext())  # type: ignore[union-attr, arg-type]
             block.register_forward_pre_hook(_one_context_a_clip, with_kwargs=True)
     return unet
 
