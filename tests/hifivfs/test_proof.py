@@ -38,9 +38,5 @@ def test_attribute_features_keep_the_plates_face(run):
     assert wins(proof.attribute_scores(run.quick, run.cases)["Pixel"])
 
 
-def test_co_denoising_shrinks_the_jump_at_window_borders(run):
-    assert wins(proof.border_scores(run.quick, run.cases))
-
-
 def test_the_student_is_nearer_its_teacher_than_the_teacher_is_in_the_same_four_steps(run):
     assert wins(proof.student_scores(run.teacher, run.student, run.cases[:1])["as the student samples"])

@@ -70,7 +70,7 @@ def test_the_estimate_of_work_is_near_a_count_of_it():
 
 
 def test_a_download_is_refused_if_the_disk_is_too_small_or_the_hub_is_away(monkeypatch, tmp_path):
-    def listing(repository, *, dry_run, allow_patterns):
+    def listing(repository, *, dry_run, allow_patterns, ignore_patterns):
         return [SimpleNamespace(file_size=1e18, will_download=True)]
 
     def away(*_, **__):
