@@ -10,5 +10,5 @@ _PACKAGES = ("torch", "diffusers", "accelerate", "peft", "safetensors", "tensorb
 def require_extra(purpose: str) -> None:
     if absent := [name for name in _PACKAGES if not find_spec(name)]:
         raise InputError(
-            f"{purpose} needs {absent[0]}, which is not installed. Run: pip install 'facedouble[diffusion]'"
+            f"{purpose} needs {absent[0]}, which is not installed. In facedouble's folder, run: pip install '.[diffusion]'"
         )

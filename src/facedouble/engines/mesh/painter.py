@@ -9,7 +9,7 @@ from facedouble.engines.mesh.eyes import recolour
 from facedouble.engines.mesh.focus import FocusMeter
 from facedouble.engines.mesh.kernels import repaint
 from facedouble.engines.mesh.look import Look, plainness
-from facedouble.engines.mesh.warp import warp
+from facedouble.engines.mesh.warp import warp, warped
 from facedouble.surface import atlas, maps
 from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
@@ -44,8 +44,7 @@ class Painter:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)
         reshaped = look.reshaping.apply(crop.mesh, pose)
         sources, places, moved = warp(crop, reshaped)
-        plate = cv2.merge([crop.rgb, crop.cover])
-        plate = cv2.remap(plate, sources, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+        plate = warped(crop, reshaped, sources)
 
         skin, skins = self._latest
         if look.skin is not skin:

@@ -5,6 +5,7 @@ import functools
 import cv2
 import numpy as np
 
+from facedouble.box import Box
 from facedouble.engines.mesh.kernels import splat_edges, unpack
 from facedouble.surface import atlas, landmarks
 from facedouble.surface.raster import rasterise
@@ -39,3 +40,18 @@ def warp(crop: Crop, reshaped: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
     places = (atlas.atlas().texels(1) + 0.5).astype(np.float32)
     rasterise(target, atlas.atlas().triangles, np.hstack([shifts, places]), layers)
     return unpack(layers, _LEAST_SHIFT)
+
+
+def warped(crop: Crop, reshaped: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """Colour and cover in the new shape: h × w × 4.
+
+    Cubic interpolation costs four times as much, so it is kept for the eyes and mouth, whose detail is the plate's.
+    """
+    plate = cv2.merge([crop.rgb, crop.cover])
+    out = cv2.remap(plate, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    margin = 0.06 * float(landmarks.eye_distance(reshaped))
+    for part in (*landmarks.EYES, landmarks.MOUTH):
+        box = Box.around(crop.pixels(reshaped[part]), margin).within(crop.box.width, crop.box.height)
+        if not box.empty:
+            out[box.slices] = cv2.remap(plate, sources[box.slices], None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+    return out
