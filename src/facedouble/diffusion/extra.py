@@ -9,6 +9,4 @@ _PACKAGES = ("torch", "diffusers", "accelerate", "peft", "safetensors", "tensorb
 
 def require_extra(purpose: str) -> None:
     if absent := [name for name in _PACKAGES if not find_spec(name)]:
-        raise InputError(
-            f"{purpose} needs {absent[0]}, which is not installed. In facedouble's folder, run: pip install '.[diffusion]'"
-        )
+        raise InputError(f"{purpose} needs {absent[0]}. In facedouble's source folder, run: pip install '.[diffusion]'")
