@@ -12,7 +12,7 @@ from facedouble.surface.raster import rasterise
 from facedouble.tracking.crop import Crop
 
 _CELL = 0.06  # eye distances: the grid on which the background gives way
-_REACH = (0.12, 0.27)  # eye distances: how far from the face it does
+_REACH = (0.1, 0.22)  # eye distances: how far from the face it does
 _LEAST_SHIFT = 0.04  # pixels
 
 
@@ -31,7 +31,7 @@ def warp(crop: Crop, reshaped: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
 
     cell = max(_CELL * unit, 1.0)
     field = np.zeros((int(height / cell) + 2, int(width / cell) + 2, 2), np.float32)
-    reach = np.clip(3 * np.linalg.norm(shifts[atlas.BORDER], axis=1).max() / unit, *_REACH) * unit / cell
+    reach = np.clip(2.5 * np.linalg.norm(shifts[atlas.BORDER], axis=1).max() / unit, *_REACH) * unit / cell
     splat_edges(target[:, :2] / np.float32(cell), shifts, _edges(), max(float(reach), 1.5), field)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     layers = np.dstack([field, np.full_like(field, -1)])
