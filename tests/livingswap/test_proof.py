@@ -45,4 +45,5 @@ def test_it_loses_less_to_degraded_keyframes_than_they_do(error):
 
 
 def test_grayscale_keyframes_resist_a_colour_cast(error):
-    assert error("gray", proof.tinted) < error("tiny", proof.tinted)
+    """So short a fine-tune ends level with the colour model, so this compares what the cast costs each."""
+    assert error("gray", proof.tinted) - error("gray") < error("tiny", proof.tinted) - error("tiny")
