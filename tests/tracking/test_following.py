@@ -29,7 +29,7 @@ def only_track(analysis):
 
 
 def nose(track):
-    return track.meshes[:, landmarks.NOSE_BRIDGE, :2]
+    return track.meshes[:][:, landmarks.NOSE_BRIDGE, :2]
 
 
 def test_a_still_head_has_a_still_mesh_under_grain(analysed):
@@ -37,7 +37,7 @@ def test_a_still_head_has_a_still_mesh_under_grain(analysed):
     track = only_track(
         analysed((still + random.normal(0, 4, still.shape)).clip(0, 255).astype("u1") for _ in range(30))
     )
-    assert np.abs(np.diff(track.meshes[..., :2], axis=0)).mean() < 0.04
+    assert np.abs(np.diff(track.meshes[:][..., :2], axis=0)).mean() < 0.04
 
 
 def test_a_fast_head_does_not_lag(analysed):

@@ -24,11 +24,11 @@ def whereabouts(person: Person, number: int, rate: float) -> tuple[np.ndarray, f
         index = min(max(number - track.first, 0), len(track) - 1)
         seen = np.flatnonzero(track.trust > 0.5) if track.trust.max() > 0.5 else np.array([index])
         unseen = float(np.abs(track.first + seen - number).min())
-        nearby = track.meshes[max(index - 4, 0) : index + 5, :, :2].mean(axis=1)
+        nearby = track.meshes[max(index - 4, 0) : index + 5][..., :2].mean(axis=1)
         speed = float(np.linalg.norm(nearby[-1] - nearby[0])) / max(len(nearby) - 1, 1)
         unit = float(track.pose.scale[index])
         radius = unit * (_HEAD + _WANDER * unseen / rate) + speed * abs(number - track.first - index)
-        circles.append((track.meshes[index, :, :2].mean(axis=0), radius, unit))
+        circles.append((track.meshes[index][:, :2].mean(axis=0), radius, unit))
     # The head lies in both circles, so the smaller is enough.
     return min(circles, key=lambda circle: circle[1])
 

@@ -7,6 +7,7 @@ import numpy as np
 from facedouble.box import Box
 from facedouble.compositing.matte import over_shared_chroma
 from facedouble.errors import InputError
+from facedouble.jobs.reel import Shuttle
 from facedouble.media import Frame, Plate, open_plate
 from facedouble.surface import maps
 
@@ -14,7 +15,7 @@ _CODEC_NOISE = 0.02  # this near to black or white counts as exactly that
 
 
 class Holdout:
-    """A still holds for every frame. Call `align`, and then ask for frames in order."""
+    """A still holds for every frame. Call `align` first."""
 
     def __init__(self, path: Path, plate: Plate) -> None:
         self._own, self._plate = open_plate(path), plate
@@ -24,7 +25,7 @@ class Holdout:
                 f"{plate.width}×{plate.height}. Export it at the plate's size."
             )
         self.files = self._own.files
-        self._frames = self._own.frames()
+        self._shuttle = Shuttle(self._own)
         self._offset = self._own.first - plate.first  # from the plate's numbers to its own
         self._latest: tuple[int, np.ndarray] | None = None
 
@@ -44,8 +45,7 @@ class Holdout:
         """h × w: 1 where the plate must stay."""
         wanted = self._own.first if self._own.kind == "still" else frame.number + self._offset
         if not self._latest or self._latest[0] != wanted:
-            found = next((own for own in self._frames if own.number == wanted), None)
-            if found is None:
+            if (found := self._shuttle.find(wanted)) is None:
                 raise self._lacks(frame.number)
             self._latest = wanted, over_shared_chroma(_values(found), frame)
         return self._latest[1]

@@ -10,6 +10,7 @@ from facedouble.errors import InputError
 from facedouble.jobs.casting import Brief, Casting
 from facedouble.jobs.ledger import Ledger
 from facedouble.jobs.moments import frames_between
+from facedouble.jobs.reel import Shuttle
 from facedouble.jobs.rendering import Renderer
 from facedouble.jobs.report import Report
 from facedouble.jobs.swapping import Order
@@ -42,7 +43,8 @@ def run_keyframes(order: Order, brief: Brief, workshop: Workshop) -> Report:
             )
             parts = [replace(part, numbers=[n for n in numbers if n in part.numbers]) for part in parts]
             ledger, written = Ledger(parts, range(0), plate.rate, hiding=False), []
-            rendered = Renderer(plate, parts, analysis.people, engine, workshop).render(plate.frames(), numbers)
+            renderer = Renderer(plate, parts, analysis.people, engine, workshop)
+            rendered = renderer.render(map(Shuttle(plate).at, numbers), numbers)
             for frame, drawn in workshop.counted("Rendering", rendered, len(numbers)):
                 ledger.note(frame, drawn)
                 written.append(delivery.scratch_output / file_name(frame.number))

@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,8 @@ from facedouble.compositing.blend import composite
 from facedouble.compositing.fields import FieldEngine
 from facedouble.engines.interface import Engine, Keyframe, Patch, Role, Take
 from facedouble.jobs.holdout import Holdout
-from facedouble.jobs.reel import Reel
+from facedouble.jobs.reel import Reel, Shuttle
+from facedouble.jobs.segments import may_start_segment
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.supplied import Edits, with_pixels
 from facedouble.media import Frame, Plate
@@ -31,6 +33,10 @@ class Part:
     edits: Edits | None = None
     retouched: bool = False
     grayscale: bool = False
+
+    def between(self, first: int, last: int) -> "Part":
+        kept = slice(bisect.bisect_left(self.numbers, first), bisect.bisect(self.numbers, last))
+        return replace(self, numbers=self.numbers[kept])
 
     @property
     def supplied(self) -> list[int]:
@@ -51,9 +57,10 @@ class Drawn:
 
 @dataclass(eq=False)
 class _Shoot:
-    part: Part
+    """A take, and what is learnt about its track before the first frame is drawn."""
+
     take: Take
-    crops: deque[Crop] = field(default_factory=deque)  # read by the take, and not yet returned
+    company: list[Track]  # those that share a frame with it, and its own
     glances: list[Glance] = field(default_factory=list)  # of the frames that it studies
 
     @functools.cached_property
@@ -63,6 +70,8 @@ class _Shoot:
 
 
 class Renderer:
+    """It may be asked for any frames, again and again. What it has studied is kept until a track is rendered past."""
+
     def __init__(
         self,
         plate: Plate,
@@ -73,74 +82,88 @@ class Renderer:
         holdout: Holdout | None = None,
     ) -> None:
         engine = FieldEngine(engine, plate) if plate.field_order else engine
-        self._holdout = holdout
+        self._plate, self._holdout = plate, holdout
         self._engine, self._finder, self._cropper = engine, workshop.finder, Cropper(workshop.cover, engine.margin)
         self._tracks = [track for person in everyone for track in person.tracks]
-        self._waiting = deque(sorted(parts, key=lambda part: part.role.track.first))
-        self._begun: list[_Shoot] = []
-        # Two more readers run ahead of the one that is rendered, each only as far as it must.
-        self._to_study: dict[int, list[_Shoot]] = {}
-        self._scout = Reel(plate.frames(), self._to_study)
-        self._keyframes = Reel(plate.frames(), {number for part in parts for number in part.supplied})
+        self._parts = sorted(parts, key=lambda part: part.numbers[0])
+        self._shoots: dict[Part, _Shoot] = {}
+        self._to_study: dict[int, list[Part]] = {}
+        self._scout = Shuttle(plate)
 
     def render(self, frames: Iterable[Frame], numbers: Sequence[int]) -> Iterator[tuple[Frame, list[Drawn]]]:
         """Each of the frames with these numbers, changed in place, and what was drawn on it."""
         reel = Reel(frames, numbers if isinstance(numbers, range) else set(numbers))
-        running: dict[_Shoot, Iterator[Patch]] = {}
+        cuts = {part: cut for part in self._parts if (cut := part.between(numbers[0], numbers[-1])).numbers}
+        supplied = {number for cut in cuts.values() for number in cut.supplied}
+        keyframes = Reel(self._plate.frames(min(supplied, default=None)), supplied)
+        waiting = deque(cuts)
+        running: dict[Part, Iterator[tuple[Patch, Crop]]] = {}
         for number in numbers:
-            self._begin_until(number)
-            for shoot in [shoot for shoot in self._begun if shoot.part.numbers[0] == number]:
-                self._begun.remove(shoot)
-                self._study_until(max(shoot.take.wanted))
-                running[shoot] = shoot.take.render(self._crops(shoot, reel), self._supplied(shoot))
+            for part in [part for part in running if part.numbers[-1] < number]:
+                del running[part], self._shoots[part]
+            while waiting and waiting[0].numbers[0] <= number:
+                shoot = self._studied(part := waiting.popleft(), waiting)
+                running[part] = self._shot(shoot, cuts[part], reel, keyframes)
             frame = reel.at(number)
             # Every crop is read before any patch is laid, so that each is of the untouched plate.
-            patches = [(shoot.part, next(patches), shoot.crops.popleft()) for shoot, patches in running.items()]
+            patches = [(part, *next(patches)) for part, patches in running.items()]
             held = self._holdout.at(frame) if self._holdout and patches else None
             drawn = [Drawn(part, crop, patch, composite(frame, crop, patch, held)) for part, patch, crop in patches]
-            running = {shoot: patches for shoot, patches in running.items() if shoot.part.numbers[-1] > number}
             reel.release(number)
             if drawn:
-                self._keyframes.release(number)
+                keyframes.release(number)
             yield frame, drawn
 
-    def _begin_until(self, number: int) -> None:
-        while self._waiting and self._waiting[0].role.track.first <= number:
-            part = self._waiting.popleft()
-            self._begun.append(shoot := _Shoot(part, self._engine.begin(part.role)))
-            for wanted in shoot.take.wanted:
-                self._to_study.setdefault(wanted, []).append(shoot)
-
-    def _study_until(self, last: int) -> None:
-        self._begin_until(last)
+    def _studied(self, part: Part, coming: Sequence[Part]) -> _Shoot:
+        """The `coming` parts study their frames on the way, so that the scout need not go back for them."""
+        shoot = self._begun(part)
+        last = max(shoot.take.wanted)
+        for other in itertools.takewhile(lambda other: other.numbers[0] <= last, coming):
+            self._begun(other)
         for number in sorted(number for number in self._to_study if number <= last):
             frame = self._scout.at(number)
-            for shoot in self._to_study.pop(number):
-                track = shoot.part.role.track
-                shoot.glances.append(self._cropper.glance(frame, track.mesh_at(number)))
-                shoot.take.study(self._crop(frame, track, self._tracks, CoverMatte()))
-            self._scout.release(number)
-        if not self._waiting and not self._to_study:
-            self._scout = Reel((), ())  # its decoder holds a good many frames
+            for student in self._to_study.pop(number):
+                theirs, track = self._shoots[student], student.role.track
+                theirs.glances.append(self._cropper.glance(frame, track.mesh_at(number)))
+                theirs.take.study(self._crop(frame, track, theirs.company, CoverMatte(), theirs.glances[-1]))
+        if not coming:
+            self._scout.rest()
+        return shoot
 
-    def _crops(self, shoot: _Shoot, reel: Reel) -> Iterator[Crop]:
-        track, matte = shoot.part.role.track, CoverMatte(shoot.usual)
-        company = [other for other in self._tracks if other.first <= track.last and track.first <= other.last]
-        for number in shoot.part.numbers:
-            shoot.crops.append(self._crop(reel.at(number), track, company, matte))
-            yield shoot.crops[-1]
+    def _begun(self, part: Part) -> _Shoot:
+        if part not in self._shoots:
+            track = part.role.track
+            company = [other for other in self._tracks if other.first <= track.last and track.first <= other.last]
+            self._shoots[part] = _Shoot(self._engine.begin(part.role), company)
+            for wanted in self._shoots[part].take.wanted:
+                self._to_study.setdefault(wanted, []).append(part)
+        return self._shoots[part]
 
-    def _supplied(self, shoot: _Shoot) -> Iterator[Keyframe]:
-        part = shoot.part
-        for number in part.supplied:
-            assert part.edits
-            crop = self._crop(self._keyframes.at(number), part.role.track, self._tracks, CoverMatte(shoot.usual))
-            if edited := with_pixels(crop, part.edits.edited(crop), self._finder):
-                yield Keyframe(crop, edited, part.retouched, part.grayscale)
+    def _shot(self, shoot: _Shoot, part: Part, reel: Reel, keyframes: Reel) -> Iterator[tuple[Patch, Crop]]:
+        track, read = part.role.track, deque[Crop]()
 
-    def _crop(self, frame: Frame, track: Track, company: list[Track], matte: CoverMatte) -> Crop:
+        def crops() -> Iterator[Crop]:
+            matte = CoverMatte(shoot.usual)
+            for number in part.numbers:
+                if may_start_segment(number - self._plate.first):  # so that it comes out the same if rendered alone
+                    matte = CoverMatte(shoot.usual)
+                read.append(self._crop(reel.at(number), track, shoot.company, matte))
+                yield read[-1]
+
+        def supplied() -> Iterator[Keyframe]:
+            for number in part.supplied:
+                assert part.edits
+                crop = self._crop(keyframes.at(number), track, shoot.company, CoverMatte(shoot.usual))
+                if edited := with_pixels(crop, part.edits.edited(crop), self._finder):
+                    yield Keyframe(crop, edited, part.retouched, part.grayscale)
+
+        return ((patch, read.popleft()) for patch in shoot.take.render(crops(), supplied()))
+
+    def _crop(
+        self, frame: Frame, track: Track, company: list[Track], matte: CoverMatte, glance: Glance | None = None
+    ) -> Crop:
         """With the faces of people in front counted as cover, so that no one else is ever changed."""
-        crop = self._cropper(frame, track.mesh_at(frame.number), matte)
+        crop = self._cropper(frame, track.mesh_at(frame.number), matte, glance)
         corner = track.mesh_at(frame.number)[0] - crop.mesh[0]
         for other in company:
             if other is not track and frame.number in other.numbers:

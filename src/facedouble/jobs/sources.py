@@ -16,6 +16,7 @@ from facedouble.jobs.workshop import Workshop
 from facedouble.media import pictures_in
 from facedouble.tracking.crop import Cropper
 from facedouble.tracking.recogniser import embed, unit
+from facedouble.tracking.shelf import CHUNK
 from facedouble.tracking.track import Person
 from facedouble.tracking.unwrap import size_for
 
@@ -91,4 +92,4 @@ def _finest(people: list[Person]) -> int:
 
 def _shape(person: Person) -> np.ndarray:
     track = max(person.tracks, key=len)
-    return at_rest(np.median(track.pose.to_head(track.meshes), axis=0))
+    return at_rest(np.median(track.shapes(np.s_[:: 1 + len(track) // CHUNK]), axis=0))

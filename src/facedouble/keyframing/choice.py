@@ -18,13 +18,13 @@ def unrest(track: Track) -> np.ndarray:
     """Per frame, how far the face is from being clear, frontal and at rest; about 1 for each plain departure."""
     expression, angles = track.expression, track.pose.angles
     lids = expression.lids.min(axis=1)
-    shapes = track.pose.to_head(track.meshes)
+    mouth_width = track.measure(lambda shapes: np.ptp(shapes[:, landmarks.MOUTH_CORNERS, 0], axis=1))
     departures = (
         angles[:, 0] / 15,
         angles[:, 1] / 15,
-        grin(shapes) / 0.02,
+        track.measure(grin) / 0.02,
         np.minimum(expression.smile + 0.01, 0) / 0.025,
-        np.minimum(np.ptp(shapes[:, landmarks.MOUTH_CORNERS, 0], axis=1) - _UNPURSED, 0) / 0.035,
+        np.minimum(mouth_width - _UNPURSED, 0) / 0.035,
         expression.gape / 0.05,
         (lids / max(np.percentile(lids, 70), 0.02) - 1) / 0.15,
         (expression.brows - np.median(expression.brows)) / 0.025,

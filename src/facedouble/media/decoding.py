@@ -1,5 +1,6 @@
 """Opening a video file, and decoding it up to its end or to where it breaks."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,7 @@ _PLAYLISTS = ("hls", "dash", "concat", "imf")
 
 # Muxers round a file's stated length, and some count the last packet's duration where others don't.
 _LENGTH_TOLERANCE = 0.25  # seconds
+_SEEK_EARLY = 0.3  # seconds; formats without an index go by when a picture is decoded, which is before it is shown
 
 
 class BrokenStreamError(Exception):
@@ -49,10 +51,13 @@ def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
     return stream
 
 
-def decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    """Every picture, in the order shown. Raises `BrokenStreamError` where they stop being whole."""
+def decode(container: InputContainer, stream: av.VideoStream, since: int | None = None) -> Iterator[av.VideoFrame]:
+    """Every picture, in the order shown. Raises `BrokenStreamError` where they stop being whole.
+
+    `since` is the timestamp of a key picture to begin at.
+    """
     try:
-        for picture in _decode(container, stream):
+        for picture in _decode(container, stream) if since is None else _decode_since(container, stream, since):
             if picture.is_corrupt or picture.decode_error_flags:
                 raise BrokenStreamError
             yield picture
@@ -77,6 +82,17 @@ def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Vi
         yield from (picture for picture in held_back if last_dts is not None and (picture.pts or 0) <= last_dts)
         raise BrokenStreamError
     yield from held_back
+
+
+def _decode_since(container: InputContainer, stream: av.VideoStream, since: int) -> Iterator[av.VideoFrame]:
+    container.seek(since - round(_SEEK_EARLY / stream.time_base), stream=stream)
+    decoder = _decoder(stream)
+    packets = itertools.dropwhile(
+        lambda packet: since not in (packet.pts, packet.dts) or not packet.is_keyframe, container.demux(stream)
+    )
+    for packet in itertools.chain((packet for packet in packets if packet.size), [None]):
+        # An open GOP begins with pictures that are shown before its key picture.
+        yield from (picture for picture in decoder.decode(packet) if picture.pts is None or picture.pts >= since)
 
 
 def _decoder(stream: av.VideoStream) -> av.VideoCodecContext:

@@ -39,10 +39,10 @@ class ImagePlate(Plate):
     exact_rate: Fraction
     transfer: Transfer | None
 
-    def frames(self) -> Iterator[ImageFrame]:
+    def frames(self, start: int | None = None) -> Iterator[ImageFrame]:
         with ThreadPoolExecutor(_READ_AHEAD) as pool:
             pending: deque[Future[ImageFrame]] = deque()
-            for index in range(len(self.files)):
+            for index in range(0 if start is None else start - self.first, len(self.files)):
                 pending.append(pool.submit(self.frame, index))
                 if len(pending) > _READ_AHEAD:
                     yield pending.popleft().result()

@@ -35,8 +35,12 @@ class Plate(ABC):
         return range(self.first, self.first + self.expected_frames)
 
     @abstractmethod
-    def frames(self) -> Iterator[Frame]:
-        """Decode the plate afresh. Raises `DamagedPlateError` after the last good frame of a broken one."""
+    def frames(self, start: int | None = None) -> Iterator[Frame]:
+        """Decode the plate afresh, from frame `start` on. Raises `DamagedPlateError` after the last good frame."""
+
+    def entry_before(self, number: int) -> int:
+        """The frame at which decoding must begin to reach this one."""
+        return number
 
     @abstractmethod
     def default_output(self) -> Path: ...
@@ -48,4 +52,7 @@ class DamagedPlateError(InputError):
     def __init__(self, path: Path, frame: int, first: int, cause: str = "is cut short or damaged") -> None:
         advice = f", or swap the part before it with --end {frame - 1}" if frame > first else ""
         super().__init__(f"{path}: the plate {cause} at frame {frame}. Copy or export it again{advice}.")
-        self.frame = frame
+        self.frame, self._given = frame, (path, frame, first, cause)
+
+    def __reduce__(self) -> tuple[type, tuple[Path, int, int, str]]:
+        return type(self), self._given

@@ -1,8 +1,10 @@
 """A plate that is one video file."""
 
+import itertools
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from facedouble.media.decoding import BrokenStreamError, decode, main_stream, op
 from facedouble.media.orientation import Orientation
 from facedouble.media.planar import VideoFrame, converted, layout_of, planar_format, samples_of
 from facedouble.media.plate import SWAPPED, DamagedPlateError, FieldOrder, Plate
+from facedouble.media.seeking import SeekIndex
 from facedouble.media.yuv import YuvLayout
 
 # FFmpeg's AVFieldOrder. Files use TT and TB alike for top field first.
@@ -48,23 +51,56 @@ class VideoPlate(Plate):
     footage: Footage
     layout: YuvLayout | None
     transfer: Transfer | None
+    indexes: list[SeekIndex] = field(default_factory=list)  # empty until the plate has been read to its end
 
-    def frames(self) -> Iterator[VideoFrame]:
+    def frames(self, start: int | None = None) -> Iterator[VideoFrame]:
+        start = start or 0
+        if entry := self.entry_before(start):
+            index = self.indexes[0]
+            with suppress(DamagedPlateError, av.FFmpegError):
+                wanted = (frame for frame in self._decoded(entry) if frame.number >= start)
+                for frame in itertools.takewhile(index.knows, wanted):
+                    yield frame
+                    start += 1
+            if start >= len(index.stamps) and not index.damaged:
+                return
+        yield from (frame for frame in self._from_the_top() if frame.number >= start)
+
+    def entry_before(self, number: int) -> int:
+        return self.indexes[0].entry_before(number) if self.indexes else 0
+
+    def _from_the_top(self) -> Iterator[VideoFrame]:
+        if self.indexes:
+            yield from self._decoded(0)
+            return
+        index = SeekIndex()
+        try:
+            for frame in self._decoded(0):
+                index.add(frame)
+                yield frame
+        except DamagedPlateError:
+            index.damaged = True
+            self.indexes.append(index)
+            raise
+        self.indexes.append(index)
+
+    def _decoded(self, entry: int) -> Iterator[VideoFrame]:
         opening = self.footage.opening
         pixel_format = planar_format(opening.format)
-        number = start = 0
+        number, since = entry, self.indexes[0].stamps[entry] if entry else None
+        origin = self.indexes[0].stamps[0] if entry else 0
         with open_container(self.path) as container:
             stream = main_stream(container, self.path)
             try:
-                for picture, pts, duration in _timed(decode(container, stream), stream, self.footage.rate):
+                for picture, pts, duration in _timed(decode(container, stream, since), stream, self.footage.rate):
                     if (picture.width, picture.height) != (opening.width, opening.height):
                         raise DamagedPlateError(self.path, number, self.first, "changes size")
                     picture = converted(picture, pixel_format)
-                    start = start if number else pts
+                    origin = origin if number else pts
                     yield VideoFrame(
                         samples=samples_of(picture, self.layout),
                         number=number,
-                        time=float((pts - start) * stream.time_base),
+                        time=float((pts - origin) * stream.time_base),
                         pixel_aspect=self.pixel_aspect,
                         orientation=self.orientation,
                         transfer=self.transfer,

@@ -10,6 +10,7 @@ from facedouble.tracking.finder import Finder
 from facedouble.tracking.joining import Actor, Stage, join
 from facedouble.tracking.people import gather
 from facedouble.tracking.recogniser import Recogniser
+from facedouble.tracking.shelf import Shelf
 from facedouble.tracking.shot_tracker import ShotTracker
 from facedouble.tracking.sweep import Swept
 from facedouble.tracking.track import Analysis, Span
@@ -19,11 +20,11 @@ def analyse(plate: Plate, swept: Iterable[Swept], finder: Finder, recogniser: Re
     shots: list[Span] = []
     actors: list[Actor] = []
     times: list[float] = []
-    tracker = None
+    tracker, shelf = None, Shelf()
 
     def finish_shot() -> None:
         if tracker:
-            stage = Stage(shots[-1], plate.width * plate.pixel_aspect, plate.height, plate.rate)
+            stage = Stage(shots[-1], plate.width * plate.pixel_aspect, plate.height, plate.rate, shelf)
             actors.extend(join(tracker.finish(), stage, recogniser))
 
     for step in swept:

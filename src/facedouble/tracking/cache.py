@@ -10,19 +10,21 @@ import json
 import os
 import tempfile
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from facedouble.box import Box
 from facedouble.media import Plate
-from facedouble.tracking.track import Analysis, Person, Track
+from facedouble.tracking.shelf import Rows, Shelf, chunks
+from facedouble.tracking.track import MESH, Analysis, Person, Track
 from facedouble.weights import cache_dir
 from facedouble.weights.store import sha256_of
 
 MOST_BYTES = 1 << 30  # the least recently used entries go first
 _CODE = ("media", "weights", "surface", "tracking")  # the packages that an analysis depends on
-_ARRAYS = ("meshes", "trust", "light")
 
 
 def entry_for(plate: Plate, *settings: object) -> Path:
@@ -38,13 +40,11 @@ def load(entry: Path) -> Analysis | None:
     try:
         with entry.open("rb") as file, np.load(file) as stored:
             index = json.loads(stored["index"].tobytes())
+            shelf = Shelf()
             people = [
                 Person(
                     number,
-                    [
-                        Track(first, *(stored[f"{number}.{first}.{name}"] for name in _ARRAYS))
-                        for first in person["tracks"]
-                    ],
+                    [_track(stored, f"{number}.{first}", first, shelf) for first in person["tracks"]],
                     Box(*person["box"]),
                     [(first, last) for first, last in person["doubtful"]],
                     stored.get(f"{number}.embedding"),
@@ -58,6 +58,13 @@ def load(entry: Path) -> Analysis | None:
     return analysis
 
 
+def _track(stored: Mapping[str, np.ndarray], name: str, first: int, shelf: Shelf) -> Track:
+    trust, meshes = stored[f"{name}.trust"], Rows(shelf, MESH)
+    for chunk in chunks(len(trust)):
+        meshes.extend(stored[f"{name}.meshes.{chunk.start}"])
+    return Track(first, meshes, trust, stored[f"{name}.light"])
+
+
 def store(entry: Path, analysis: Analysis) -> None:
     """A cache that can't be written costs only time, so that is no error."""
     people = [
@@ -65,9 +72,13 @@ def store(entry: Path, analysis: Analysis) -> None:
         for person in analysis.people
     ]
     index = json.dumps({"shots": analysis.shots, "people": people}).encode()
-    arrays = {"index": np.frombuffer(index, np.uint8), "times": analysis.times}
+    arrays: dict[str, Any] = {"index": np.frombuffer(index, np.uint8), "times": analysis.times}
     for person in analysis.people:
-        arrays |= {f"{person.number}.{t.first}.{name}": getattr(t, name) for t in person.tracks for name in _ARRAYS}
+        for track in person.tracks:
+            name, meshes = f"{person.number}.{track.first}", track.meshes
+            assert isinstance(meshes, Rows)
+            arrays |= {f"{name}.trust": track.trust, f"{name}.light": track.light}
+            arrays |= {f"{name}.meshes.{chunk.start}": meshes.view(chunk) for chunk in chunks(len(track))}
         if person.embedding is not None:
             arrays[f"{person.number}.embedding"] = person.embedding
     with contextlib.suppress(OSError):

@@ -1,12 +1,12 @@
 """What is in front of a face, pixel by pixel, from a small network that `training/cover` trains on composites."""
 
-from importlib import resources
+from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from facedouble.surface import landmarks
+from facedouble.weights.onnx_session import open_session
 
 SIDE = 128  # of what the network sees and returns
 COVERED, GLASSES = 0, 1  # its channels
@@ -25,10 +25,7 @@ _LEAST_LEVEL = 16  # of 255, added to the face's brightness so that a black fram
 
 class CoverNetwork:
     def __init__(self) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        weights = resources.files("facedouble.tracking").joinpath("cover.onnx").read_bytes()
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._session = open_session(Path(__file__).with_name("cover.onnx"))
 
     def __call__(self, picture: np.ndarray, mesh: np.ndarray) -> np.ndarray:
         """Probabilities over the picture's square: float32, SIDE × SIDE × 2.

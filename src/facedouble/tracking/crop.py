@@ -61,14 +61,17 @@ class Cropper:
     def __init__(self, network: CoverNetwork, margin: float = MARGIN) -> None:
         self._network, self._margin = network, margin
 
-    def __call__(self, frame: Frame, mesh: np.ndarray, matte: CoverMatte | None = None) -> Crop:
+    def __call__(
+        self, frame: Frame, mesh: np.ndarray, matte: CoverMatte | None = None, glance: Glance | None = None
+    ) -> Crop:
+        """`glance` spares the network a second look at the same frame."""
         stored = np.array([frame.pixel_aspect, 1, 1], np.float32)
         margin = self._margin * float(landmarks.eye_distance(mesh)) / min(frame.pixel_aspect, 1) + 2
         box = Box.around(atlas.vertices(mesh) / stored, margin).within(frame.width, frame.height)
         if min(box.width, box.height) < 2:  # the face is just out of the frame; any corner will do
             box = Box(0, 0, 2, 2)
         corner = np.array([box.x, box.y, 0], np.float32) * stored
-        cover = self._cover(frame, mesh, box, matte or CoverMatte())
+        cover = self._cover(frame, mesh, box, matte or CoverMatte(), glance)
         return Crop(frame.number, box, frame.read(box), mesh - corner, frame.pixel_aspect, cover)
 
     def glance(self, frame: Frame, mesh: np.ndarray) -> Glance:
@@ -80,10 +83,10 @@ class Cropper:
         points[:, 2] *= SIDE / window.side
         return Glance(picture, self._network(picture, transform(window.to_cut_out(SIZE), mesh)), points)
 
-    def _cover(self, frame: Frame, mesh: np.ndarray, box: Box, matte: CoverMatte) -> np.ndarray:
+    def _cover(self, frame: Frame, mesh: np.ndarray, box: Box, matte: CoverMatte, glance: Glance | None) -> np.ndarray:
         window = window_around(mesh)
-        picture = window.cut(frame, SIZE)
-        cover = matte(picture, lambda: self._glance(picture, mesh), frame.number)
+        picture = glance.picture if glance else window.cut(frame, SIZE)
+        cover = matte(picture, lambda: glance or self._glance(picture, mesh), frame.number)
         from_box = np.array([[frame.pixel_aspect, 0, box.x * frame.pixel_aspect], [0, 1, box.y], [0, 0, 1]])
         matrix, flags = window.to_cut_out(len(cover)) @ from_box, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(cover, matrix, (box.width, box.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)

@@ -1,7 +1,7 @@
 """How the skin moved between two sightings. Optical flow is far steadier than the mesh, but it drifts."""
 
 import functools
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,8 +17,7 @@ _WRONG = 2.0  # network pixels; flow that disagrees with the mesh by more is fol
 _FLAT = 2e-3  # of Lucas and Kanade's least eigenvalue, under which skin is too plain to follow well
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     motion: np.ndarray  # 2 × 3 similarity in shown pixels, or NaN if the face was too covered to tell
     slip: np.ndarray  # _POINTS × 2: how far the mesh slid over the skin, in shown pixels
 
@@ -28,6 +27,9 @@ class Step:
 
     def reversed(self) -> "Step":
         return Step(inverse(self.motion), -self.slip)
+
+
+STEP = np.dtype([("motion", "f4", (2, 3)), ("slip", "f4", (_POINTS, 2))])
 
 
 @functools.cache

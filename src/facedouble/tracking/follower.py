@@ -8,9 +8,10 @@ import numpy as np
 from facedouble.media import Frame
 from facedouble.surface.maps import ramp
 from facedouble.tracking.finder import Finder, framed_alike, is_credible
-from facedouble.tracking.flow import Step, covered_share, step_between
-from facedouble.tracking.glimpse import Glimpse, glimpse, look_of, pattern_of
+from facedouble.tracking.flow import STEP, Step, covered_share, step_between
+from facedouble.tracking.glimpse import GLIMPSE, glimpse, look_of, pattern_of
 from facedouble.tracking.mesh_network import Sighting, window_around
+from facedouble.tracking.shelf import Rows, Shelf
 from facedouble.tracking.window import Window
 
 _LEAST_LIKENESS = 0.6  # to the frame before; less is another face, or this one covered. `joining` sorts that out
@@ -24,8 +25,8 @@ class Run:
     """Unbroken sightings of one face, in the order followed."""
 
     first: int
-    glimpses: list[Glimpse] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)  # from each glimpse to the next
+    glimpses: Rows  # of `GLIMPSE`
+    steps: Rows  # of `STEP`, from each glimpse to the next
     patterns: list[np.ndarray] = field(default_factory=list)  # a few, spread over the run
     embeddings: list[np.ndarray] = field(default_factory=list)
     credible: bool = False  # whether it has yet been shown to be a face at all
@@ -35,11 +36,11 @@ class Run:
         return self.first + len(self.glimpses) - 1
 
     def window_at(self, number: int) -> Window:
-        return window_around(self.glimpses[number - self.first].mesh)
+        return window_around(self.glimpses[number - self.first]["mesh"])
 
 
 class Follower:
-    def __init__(self, finder: Finder, frame: Frame, sighting: Sighting) -> None:
+    def __init__(self, finder: Finder, frame: Frame, sighting: Sighting, shelf: Shelf) -> None:
         self._finder, self.sighting = finder, sighting
         self.window = window_around(sighting.mesh)
         self._speed = (0.0, 0.0)
@@ -47,8 +48,8 @@ class Follower:
         self._pattern = self._usual = pattern_of(sighting, look)
         self.familiarity = 0.0  # how like its usual self the face is now; a newcomer has no usual self
         self._presence, self._covered = sighting.presence, np.zeros(len(sighting.mesh), bool)
-        self.run = Run(frame.number, patterns=[self._pattern])
-        self.run.glimpses.append(glimpse(frame, sighting, look, self._examine(sighting)))
+        self.run = Run(frame.number, Rows(shelf, GLIMPSE), Rows(shelf, STEP), patterns=[self._pattern])
+        self.run.glimpses.extend([glimpse(frame, sighting, look, self._examine(sighting))])
 
     def step(self, frame: Frame) -> bool:
         """Looks for the face on the next frame, and records it if it is there."""
@@ -67,11 +68,11 @@ class Follower:
         window = window_around(sighting.mesh)
         self._speed = (0.6 * (window.x - self.window.x), 0.6 * (window.y - self.window.y))
         covered, size = self._covered, (frame.width * frame.pixel_aspect, frame.height)
-        self.run.glimpses.append(glimpse(frame, sighting, look, self._examine(sighting)))
-        self.run.steps.append(step_between(self.sighting, sighting, size, covered | self._covered))
+        self.run.glimpses.extend([latest := glimpse(frame, sighting, look, self._examine(sighting))])
+        self.run.steps.extend([step_between(self.sighting, sighting, size, covered | self._covered)])
         self.sighting, self.window, self._pattern = sighting, window, pattern
         self._usual = self._usual + _MEMORY * (pattern - self._usual)
-        if len(self.run.glimpses) % 6 == 0 and self.run.glimpses[-1].trust > 0.9:
+        if len(self.run.glimpses) % 6 == 0 and latest.trust > 0.9:
             self.run.patterns.append(pattern)
             if len(self.run.patterns) > _PATTERNS_KEPT:  # thin out the middle, as joining looks at the ends
                 del self.run.patterns[3 + len(self.run.glimpses) // 6 % (_PATTERNS_KEPT - 6)]
@@ -99,6 +100,8 @@ class Follower:
         """Puts in front what another follower saw going back in time from this one's first frame."""
         self.run.first -= len(backwards.steps)
         self.run.credible |= backwards.credible
-        self.run.glimpses[:0] = backwards.glimpses[:0:-1]
-        self.run.steps[:0] = [step.reversed() for step in reversed(backwards.steps)]
+        self.run.glimpses = backwards.glimpses.view(np.s_[:0:-1]) + self.run.glimpses
+        self.run.steps = (
+            self.run.steps.like([Step(*step).reversed() for step in backwards.steps[::-1]]) + self.run.steps
+        )
         self.run.patterns[:0] = backwards.patterns[:0:-1]

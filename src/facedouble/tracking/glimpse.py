@@ -1,6 +1,6 @@
 """What tracking keeps of one face on one frame."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,11 +15,13 @@ _LOOK = 32  # pixels across the small aligned picture by which a face is told fr
 _LOOK_POINTS = np.array([[10, 11], [21, 11], [15.5, 17.5], [11, 23], [20, 23]], np.float32)
 
 
-@dataclass(frozen=True)
-class Glimpse:
+class Glimpse(NamedTuple):
     mesh: np.ndarray  # 478 × 3, shown pixels
     trust: float  # 0 to 1: how far the mesh can be believed
     light: np.ndarray  # log colour of the face's four quarters, 12 numbers
+
+
+GLIMPSE = np.dtype([("mesh", "f4", (landmarks.COUNT, 3)), ("trust", "f4"), ("light", "f4", 12)])
 
 
 def glimpse(frame: Frame, sighting: Sighting, look: np.ndarray, sureness: float = 1.0) -> Glimpse:

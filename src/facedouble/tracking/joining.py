@@ -1,16 +1,18 @@
 """Joins the runs of one shot into actors, and bridges the frames where a face was blurred, dark or covered."""
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from facedouble.surface import landmarks
 from facedouble.tracking.flow import Step
 from facedouble.tracking.follower import Run
+from facedouble.tracking.glimpse import Glimpse
 from facedouble.tracking.recogniser import Recogniser, unit
+from facedouble.tracking.shelf import Rows, Shelf, chunks
 from facedouble.tracking.steady import steady
-from facedouble.tracking.track import Span, Track
+from facedouble.tracking.track import MESH, Span, Track
 
 _BRIDGED_SECONDS = 1.0  # the longest gap over which a guessed mesh is worth drawing
 _REMEMBERED_SECONDS = 4.0  # the longest gap after which a face in the expected place is taken for the same one
@@ -30,6 +32,7 @@ class Stage:
     width: float  # shown pixels
     height: float
     rate: float
+    shelf: Shelf  # for the meshes of its tracks
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def _fit(chain: list[Run], run: Run, stage: Stage, recogniser: Recogniser | None
     likeness = float((patterns @ np.stack(run.patterns).T).max())
     expected = gap <= _REMEMBERED_SECONDS * stage.rate and _miss(chain[-1], run) < 1
     # A face that was lost in trouble may come back changed by it; one that changed from frame to frame is suspect.
-    troubled = gap > 1 or min(glimpse.trust for glimpse in chain[-1].glimpses[-3:] + run.glimpses[:3]) < 0.9
+    troubled = gap > 1 or min(*chain[-1].glimpses[-3:]["trust"], *run.glimpses[:3]["trust"]) < 0.9
     brief = troubled and gap <= _BRIDGED_SECONDS * stage.rate
     fit = likeness - (_LOOKS_THE_SAME if not expected else _LOOKS_POSSIBLE if brief else _LOOKS_ALIKE)
     if expected and gap <= 3 and min(len(run.glimpses), sum(len(earlier.glimpses) for earlier in chain)) < 6:
@@ -81,18 +84,14 @@ def _fit(chain: list[Run], run: Run, stage: Stage, recogniser: Recogniser | None
     return fit + expected if fit > 0 else 0.0
 
 
-def _speed(meshes: list[np.ndarray]) -> np.ndarray:
+def _speed(meshes: np.ndarray) -> np.ndarray:
     """Pixels a frame, over these consecutive meshes."""
     return (meshes[-1] - meshes[0]).mean(axis=0) * [1, 1, 0] / max(len(meshes) - 1, 1)
 
 
-def _ends(run: Run) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    return [glimpse.mesh for glimpse in run.glimpses[:8]], [glimpse.mesh for glimpse in run.glimpses[-8:]]
-
-
 def _miss(before: Run, after: Run) -> float:
     """How far from where it was heading a face turns up again; under 1 is near enough."""
-    leaving, coming, gap = _ends(before)[1], _ends(after)[0], after.first - before.last
+    leaving, coming, gap = before.glimpses[-8:]["mesh"], after.glimpses[:8]["mesh"], after.first - before.last
     sizes = float(landmarks.eye_distance(leaving[-1])), float(landmarks.eye_distance(coming[0]))
     moved = (coming[0] - leaving[-1]).mean(axis=0) * [1, 1, 0]
     off = min(float(np.linalg.norm(moved - speed * gap)) for speed in (0, _speed(leaving), _speed(coming)))
@@ -113,20 +112,24 @@ def _actor(chain: list[Run], stage: Stage) -> Actor:
             tracks[-1].last + 1 if tracks else stage.shot[0],
             following[0].first - 1 if following else stage.shot[1],
         )
-        tracks.append(_carried_out(_bridged(group), room, stage))
+        tracks.append(_carried_out(_bridged(group, stage.shelf), room, stage))
     return Actor(tracks, _doubtful(tracks, stage), _embedding(chain))
 
 
-def _bridged(runs: list[Run]) -> Track:
-    glimpses, steps = list(runs[0].glimpses), list(runs[0].steps)
+def _bridged(runs: list[Run], shelf: Shelf) -> Track:
+    glimpses, steps = runs[0].glimpses, runs[0].steps
     for before, run in itertools.pairwise(runs):
         gap = run.first - before.last
-        glimpses += [replace(glimpses[-1], trust=0.0)] * (gap - 1) + run.glimpses
-        steps += [Step.unknown()] * gap + run.steps
-    trust = np.array([glimpse.trust for glimpse in glimpses], np.float32)
+        glimpses += glimpses.like([Glimpse(*glimpses[-1])._replace(trust=0.0)] * (gap - 1)) + run.glimpses
+        steps += steps.like([Step.unknown()] * gap) + run.steps
+    trust, light = (
+        np.concatenate([glimpses[chunk][name].copy() for chunk in chunks(len(glimpses))]) for name in ("trust", "light")
+    )
     trust = np.minimum(trust / max(float(np.percentile(trust[trust > 0], 80)), 0.2), 1)  # some faces are never whole
-    meshes = steady(np.stack([glimpse.mesh for glimpse in glimpses]), steps, trust)
-    return Track(runs[0].first, meshes, trust, np.stack([glimpse.light for glimpse in glimpses]))
+    meshes = Rows(shelf, MESH)
+    for steadied in steady(glimpses, steps, trust):
+        meshes.extend(steadied)
+    return Track(runs[0].first, meshes, trust, light)
 
 
 def _inside(mesh: np.ndarray, stage: Stage) -> float:
@@ -138,16 +141,17 @@ def _inside(mesh: np.ndarray, stage: Stage) -> float:
 def _carried_out(track: Track, room: Span, stage: Stage) -> Track:
     """Goes on past both ends at the face's own speed, for as long as a face that is leaving the frame shows."""
     extra = []
-    for meshes, frames in ((track.meshes[:6][::-1], track.first - room[0]), (track.meshes[-6:], room[1] - track.last)):
+    for end, frames in ((track.meshes[:6][::-1], track.first - room[0]), (track.meshes[-6:], room[1] - track.last)):
         steps = np.arange(1, min(frames, _LEAVING_FRAMES) + 1)[:, None, None]
-        path = (meshes[-1] + steps * _speed(list(meshes))).astype(np.float32)
+        path = (end[-1] + steps * _speed(end)).astype(np.float32)
         shares = np.array([_inside(mesh, stage) for mesh in path])
-        leaving = len(path) and _inside(meshes[-1], stage) < 1 and shares[-1] < _inside(meshes[-1], stage) - 0.02
+        leaving = len(path) and _inside(end[-1], stage) < 1 and shares[-1] < _inside(end[-1], stage) - 0.02
         extra.append(path[shares > 0] if leaving else path[: frames if frames <= 3 else 0])
-    lengths = len(extra[0]), len(extra[1])
+    lengths, meshes = (len(extra[0]), len(extra[1])), track.meshes
+    assert isinstance(meshes, Rows)
     return Track(
         track.first - lengths[0],
-        np.concatenate([extra[0][::-1], track.meshes, extra[1]]),
+        meshes.like(extra[0][::-1]) + meshes + meshes.like(extra[1]),
         np.pad(track.trust, lengths),
         np.pad(track.light, (lengths, (0, 0)), mode="edge"),
     )

@@ -14,7 +14,7 @@ def gather(actors: list[Actor], plate: Plate, recogniser: Recogniser | None) -> 
     groups = _clusters(actors, recogniser) if recogniser else [[actor] for actor in actors]
     for group in groups:
         group.sort(key=lambda actor: actor.tracks[0].first)
-    groups.sort(key=lambda group: (group[0].tracks[0].first, float(group[0].tracks[0].meshes[0, :, 0].mean())))
+    groups.sort(key=lambda group: (group[0].tracks[0].first, float(group[0].tracks[0].meshes[0][:, 0].mean())))
     return [_person(number, group, plate) for number, group in enumerate(groups, 1)]
 
 

@@ -10,6 +10,7 @@ from facedouble.tracking.finder import Finder
 from facedouble.tracking.follower import Follower, Run
 from facedouble.tracking.mesh_network import Sighting
 from facedouble.tracking.recogniser import Recogniser, embed
+from facedouble.tracking.shelf import Shelf
 from facedouble.tracking.sweep import period
 from facedouble.tracking.window import Window
 
@@ -25,6 +26,7 @@ class ShotTracker:
         self._held: deque[Frame] = deque(maxlen=period(first) + 1)
         self._following: list[Follower] = []
         self._ended: list[Run] = []
+        self._shelf = Shelf()
 
     def add(self, frame: Frame, candidates: list[Window]) -> None:
         self._held.append(frame)
@@ -66,7 +68,7 @@ class ShotTracker:
     def _search(self, frame: Frame, candidates: list[Window]) -> None:
         known = [(follower.window, follower.run.credible) for follower in self._following]
         for sighting in self._finder.newcomers(frame, candidates, known):
-            follower = Follower(self._finder, frame, sighting)
+            follower = Follower(self._finder, frame, sighting, self._shelf)
             follower.prepend(self._follow_back(sighting))
             if self._recogniser:
                 follower.run.embeddings.append(embed(self._recogniser, frame, sighting.mesh))
@@ -76,7 +78,7 @@ class ShotTracker:
 
     def _follow_back(self, sighting: Sighting) -> Run:
         latest, *earlier = reversed(self._held)
-        follower = Follower(self._finder, latest, sighting)
+        follower = Follower(self._finder, latest, sighting, self._shelf)
         others = self._recently_ended(self._held[0].number) + [other.run for other in self._following]
         for frame in earlier:
             if not follower.step(frame):

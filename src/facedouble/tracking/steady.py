@@ -4,12 +4,15 @@ Each frame is averaged with its neighbours on both sides, after optical flow has
 is not smeared. A part of the face that really differs in a neighbour, such as a blinking eye, takes little from it.
 """
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
 from facedouble.surface import landmarks
 from facedouble.surface.maps import ramp
-from facedouble.tracking.flow import Step, inverse, spread_slip
+from facedouble.tracking.flow import inverse, spread_slip
+from facedouble.tracking.shelf import Rows, chunks
 
 _REACH = 5  # frames each way
 _SIGMA = 2.6  # frames
@@ -17,7 +20,7 @@ _TRUSTED = 0.95
 _DOUBT = 1500.0  # a mesh trusted by half is as good as one that flow has carried for this many frames
 _UNSEEN = 100.0  # a frame with no flow is as unsure as this many with it
 _DRIFT = 8.0  # frames over which flow is a better guide than the mesh
-_CHUNK = 256  # frames at a time, to bound the memory
+_CONTEXT = 100  # frames on each side of a chunk; the longest filter reaches 32
 
 _PARTS = np.zeros(landmarks.COUNT, int)  # 0 is the skin
 _PARTS[landmarks.LIP_RINGS] = 1
@@ -29,21 +32,28 @@ _MEMBERS = (np.arange(5) == _PARTS[:, None]) / np.bincount(_PARTS).astype(np.flo
 _REAL_MOVEMENT = np.array([0.026, 0.012, 0.008, 0.008, 0.009], np.float32)
 
 
-def steady(meshes: np.ndarray, steps: list[Step], trust: np.ndarray) -> np.ndarray:
-    """`steps[i]` carries frame i onto frame i + 1."""
+def steady(glimpses: Rows, steps: Rows, trust: np.ndarray) -> Iterator[np.ndarray]:
+    """The meshes, a chunk at a time. `steps[i]` carries frame i onto frame i + 1."""
+    overrun = np.empty((0, landmarks.COUNT, 3), np.float32)
+    for chunk in chunks(len(glimpses)):
+        low, high = max(chunk.start - _CONTEXT, 0), min(chunk.stop + _CONTEXT, len(glimpses))
+        meshes = _steady(glimpses[low:high]["mesh"], steps[low : high - 1], trust[low:high])[chunk.start - low :]
+        # A long stretch of doubt is mended a little differently from each side of the join.
+        share = np.linspace(1, 0, len(overrun), dtype=np.float32)[:, None, None]
+        meshes[: len(overrun)] += share * (overrun - meshes[: len(overrun)])
+        yield meshes[: chunk.stop - chunk.start]
+        overrun = meshes[chunk.stop - chunk.start :][: _CONTEXT // 2]
+
+
+def _steady(meshes: np.ndarray, steps: np.ndarray, trust: np.ndarray) -> np.ndarray:
     if len(meshes) < 2:
         return meshes
     # Trouble begins a little before it is noticed.
     trust = np.minimum(trust, np.maximum(cv2.erode(trust, np.ones((5, 1))).ravel(), 0.4 * trust))
-    motions = np.array([step.motion for step in steps], np.float32)
-    meshes = _mend(meshes, motions, trust)
+    meshes = _mend(meshes, steps["motion"], trust)
     sure = np.minimum(trust[:-1], trust[1:]) >= _TRUSTED
-    meshes[..., :2] -= spread_slip(_wobble(np.array([step.slip for step in steps]) * sure[:, None, None]))
-    out = np.empty_like(meshes)
-    for start in range(0, len(meshes), _CHUNK):
-        low, high = max(start - _REACH, 0), start + _CHUNK + _REACH
-        out[start : start + _CHUNK] = _average(meshes[low:high], motions[low : high - 1])[start - low :][:_CHUNK]
-    return out
+    meshes[..., :2] -= spread_slip(_wobble(steps["slip"] * sure[:, None, None]))
+    return _average(meshes, steps["motion"])
 
 
 def _wobble(slips: np.ndarray) -> np.ndarray:

@@ -12,12 +12,12 @@ _LEAST_LIFE = 0.035  # eye distances; filmed posters reach 0.025, and the quiete
 
 def life(track: Track) -> float:
     """The furthest that lids, irises, lips or brows get from where a flat picture would have them, in eye distances."""
-    meshes = track.meshes[track.trust > 0.9]
-    if len(meshes) < 2:
+    clear = np.flatnonzero(track.trust > 0.9)
+    if len(clear) < 2:
         return np.inf
     parts = (landmarks.UPPER_LIDS.ravel(), landmarks.IRISES.ravel(), landmarks.LIPS, landmarks.BROWS.ravel())
-    middle, furthest = meshes[len(meshes) // 2], 0.0
-    for mesh in meshes[:: max(1, len(meshes) // 400)]:
+    middle, furthest = track.meshes[clear[len(clear) // 2]], 0.0
+    for mesh in (track.meshes[index] for index in clear[:: max(1, len(clear) // 400)]):
         flat = cv2.findHomography(mesh[:, :2].copy(), middle[:, :2].copy())[0]
         apart = np.linalg.norm(cv2.perspectiveTransform(mesh[None, :, :2].copy(), flat)[0] - middle[:, :2], axis=1)
         furthest = max(furthest, *(float(apart[part].mean()) for part in parts))

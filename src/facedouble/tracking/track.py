@@ -1,17 +1,20 @@
 """What the first pass knows about a plate. No pictures: only small records for each frame."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from facedouble.box import Box
+from facedouble.surface import landmarks
 from facedouble.surface.atlas import atlas
 from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
+from facedouble.tracking.shelf import Rows, chunks
 
 Span = tuple[int, int]  # frame numbers, both ends included
+MESH = np.dtype((np.float32, (landmarks.COUNT, 3)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,7 @@ class Track:
     """One actor, followed through part of one shot."""
 
     first: int
-    meshes: np.ndarray  # frames × 478 × 3, shown pixels, steadied
+    meshes: np.ndarray | Rows  # frames × 478 × 3, shown pixels, steadied
     trust: np.ndarray  # frames; 1 for a clear sighting, down to 0 for a frame that was only bridged
     light: np.ndarray  # frames × 12, as in `Glimpse`
 
@@ -39,11 +42,22 @@ class Track:
 
     @functools.cached_property
     def pose(self) -> Pose:
-        return Pose.fit(self.meshes, atlas().shape)
+        poses = [Pose.fit(self.meshes[chunk], atlas().shape) for chunk in chunks(len(self))]
+        return Pose(*(np.concatenate(parts) for parts in zip(*(vars(pose).values() for pose in poses), strict=True)))
 
     @functools.cached_property
     def expression(self) -> Expression:
-        return Expression.of(self.pose.to_head(self.meshes))
+        smile, gape, *lids, brows = self.measure(lambda shapes: Expression.of(shapes).stacked()).T
+        return Expression(smile, gape, np.column_stack(lids), brows)
+
+    def shapes(self, frames: slice) -> np.ndarray:
+        """Some of the meshes, in head space."""
+        pose = self.pose
+        return Pose(pose.rotation[frames], pose.scale[frames], pose.origin[frames]).to_head(self.meshes[frames])
+
+    def measure(self, of_shapes: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """A figure for each frame, without ever holding all the meshes."""
+        return np.concatenate([of_shapes(self.shapes(chunk)) for chunk in chunks(len(self))])
 
 
 @dataclass(frozen=True, eq=False)

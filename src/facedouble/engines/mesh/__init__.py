@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from facedouble.engines.interface import Keyframe, Patch, Role
-from facedouble.engines.mesh.actor import ActorStudy
+from facedouble.engines.mesh.actor import Actor, ActorStudy
 from facedouble.engines.mesh.keyed import looks_through
-from facedouble.engines.mesh.look import look_for
+from facedouble.engines.mesh.look import Look, look_for
 from facedouble.engines.mesh.painter import Painter
 from facedouble.keyframing.choice import unrest
 from facedouble.overlap import in_parallel
@@ -51,9 +51,13 @@ class MeshTake:
     def study(self, crop: Crop) -> None:
         self._study.add(crop, self._share(crop.number))
 
-    def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
+    @functools.cached_property
+    def _learnt(self) -> tuple[Actor, Painter, Look]:
         actor = self._study.result()
         del self._study  # its frames are many times the size of what was learnt from them
-        painter = Painter(actor)
-        look_at = looks_through(keyframes, look_for(actor, self._role.face, self._role.hiding), actor, painter)
+        return actor, Painter(actor), look_for(actor, self._role.face, self._role.hiding)
+
+    def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
+        actor, painter, look = self._learnt
+        look_at = looks_through(keyframes, look, actor, painter)
         return in_parallel((functools.partial(painter.paint, crop, look_at(crop.number)) for crop in crops), _PAINTERS)
