@@ -1,7 +1,6 @@
 """The Python API: the same verbs as the commands. Bad input raises `InputError`, with the command's one line."""
 
 import os
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from facedouble.jobs.batch import BatchWorkshop, clips_in, run_batch
 from facedouble.jobs.casting import Brief, CastLike
 from facedouble.jobs.choosing import WhoLike
 from facedouble.jobs.demo import run_demo
+from facedouble.jobs.hiding_seed import hiding_seed
 from facedouble.jobs.keyframe_export import run_keyframes
 from facedouble.jobs.moments import Moment
 from facedouble.jobs.report import BatchReport, Report, Roster, Verdict
@@ -97,9 +97,8 @@ def hide(
 ) -> Report:
     """Gives people synthetic faces, obscures their heads wherever that may have failed, and drops telling metadata."""
     order = Order(Path(plate), _path(output), lossless=lossless, colorspace=colorspace, overwrite=overwrite)
-    # The seed is never shown or kept: whoever knew the new face could try to take it off again.
-    brief = Brief(f"synthetic:{secrets.randbits(128)}", who, hiding=True)
-    return run_swap(order, brief, Workshop(recogniser, progress))
+    with hiding_seed(order.plate, order.output) as seed:
+        return run_swap(order, Brief(f"synthetic:{seed}", who, hiding=True), Workshop(recogniser, progress))
 
 
 def faces(

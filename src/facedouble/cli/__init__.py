@@ -3,8 +3,12 @@
 import logging
 import os
 import sys
+from contextlib import nullcontext
 
+from facedouble.cli.interrupt import prompt_end_on_interrupt
 from facedouble.errors import FacedoubleError
+
+_TIDY_UP_AT_LENGTH = {"studio", "train"}  # on Ctrl-C, one removes its uploads and the other may be saving a checkpoint
 
 
 def main() -> None:
@@ -15,7 +19,8 @@ def main() -> None:
     logging.getLogger("facedouble").handlers = [LogLines()]
     logging.getLogger("facedouble").setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
     try:
-        app()
+        with nullcontext() if _TIDY_UP_AT_LENGTH.intersection(sys.argv[1:2]) else prompt_end_on_interrupt():
+            app()
     except FacedoubleError as error:
         say(str(error))
         sys.exit(error.exit_code)

@@ -60,8 +60,8 @@ def progress() -> Iterator["Progress"]:
         task = bar.add_task("Starting", total=None)
 
         def draw(stage: str, done: int, total: int) -> None:
-            if done == 1:
-                bar.reset(task)
+            if done == 1 or stage != bar.tasks[0].description:
+                bar.reset(task, completed=done)
             bar.update(task, description=stage, completed=done, total=total)
 
         yield draw

@@ -8,9 +8,10 @@ import numpy as np
 from facedouble.compositing.obscure import obscure, whereabouts
 from facedouble.jobs.rendering import Drawn, Part
 from facedouble.jobs.report import PersonReport
+from facedouble.jobs.segments import Findings
 from facedouble.media import Frame
 from facedouble.surface import landmarks
-from facedouble.tracking.track import Person, Track, numbers_in, spans
+from facedouble.tracking.track import Span, Track, numbers_in, spans
 
 _SAFE_BRIDGE = 4  # frames from a real sighting; a mesh guessed from further may have slid off the face
 _PROFILE = 55.0  # degrees of yaw past which the actor's own silhouette is most of what shows
@@ -26,15 +27,16 @@ class Ledger:
         self._doubtful = {person: {n for n in numbers_in(person.doubtful) if n in frames} for person in self._people}
         for part in parts if hiding else ():
             self._doubtful[part.person].update(_risky(part.role.track))
-        self._swapped: dict[Person, list[int]] = defaultdict(list)
+        self._swapped: dict[int, list[int]] = defaultdict(list)  # by person, since the last hand-over
+        self._showing: dict[int, set[int]] = defaultdict(set)
 
     def note(self, frame: Frame, drawn: list[Drawn]) -> None:
         for one in drawn:
-            self._swapped[one.part.person].append(frame.number)
+            self._swapped[one.part.person.number].append(frame.number)
             if self._may_show(one):
-                self._doubtful[one.part.person].add(frame.number)
+                self._showing[one.part.person.number].add(frame.number)
         for person in self._people if self._hiding else ():
-            if frame.number in self._doubtful[person]:
+            if frame.number in self._doubtful[person] or frame.number in self._showing.get(person.number, ()):
                 obscure(frame, *whereabouts(person, frame.number, self._rate))
 
     def _may_show(self, drawn: Drawn) -> bool:
@@ -48,11 +50,23 @@ class Ledger:
         guessed = not track.trust[max(index - _SAFE_BRIDGE, 0) : index + _SAFE_BRIDGE + 1].any()
         return guessed and bare.sum() > 0.25 * len(x)
 
-    def reports(self) -> list[PersonReport]:
+    def hand_over(self) -> Findings:
+        """What was noted since the last call."""
+        return [
+            (person, spans(self._swapped.pop(person)), spans(self._showing.pop(person, ())))
+            for person in [*self._swapped]
+        ]
+
+    def reports(self, findings: Findings | None = None) -> list[PersonReport]:
+        """Of all that has been handed over, or else of what has not."""
+        drawn, showing = defaultdict[int, list[Span]](list), defaultdict[int, list[Span]](list)
+        for number, swapped, shown in self.hand_over() if findings is None else findings:
+            drawn[number] += swapped
+            showing[number] += shown
         reports = []
         for person in self._people:
-            doubtful = self._doubtful[person]
-            swapped = spans(number for number in self._swapped[person] if number not in doubtful)
+            doubtful = self._doubtful[person] | numbers_in(showing[person.number])
+            swapped = spans(numbers_in(drawn[person.number]) - doubtful)
             missed, obscured = ([], spans(doubtful)) if self._hiding else (spans(doubtful), [])
             reports.append(PersonReport(person.number, swapped, missed, obscured))
         return reports

@@ -1,14 +1,15 @@
-"""All that a swap writes: checked before the work, and put in place together after it."""
+"""All that a swap writes: checked before the work, kept segment by segment, and put in place together after it."""
 
-from collections.abc import Iterator, Mapping
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from facedouble.compositing.layer import solve_layer
-from facedouble.compositing.matte import st_map, whole_matte
-from facedouble.jobs.rendering import Drawn
-from facedouble.media import Frame, Plate, check_output, open_writer, output_files
-from facedouble.media.pass_writers import Pass, PassImages, PassVideo, open_pass, pass_files
+from facedouble.jobs.journal import Journal
+from facedouble.jobs.segment_writer import Destination
+from facedouble.jobs.segments import Segment
+from facedouble.media import Plate, check_output, output_files
+from facedouble.media.pass_writers import Pass, pass_files
 from facedouble.provenance import Delivery
 from facedouble.provenance.delivery import check_apart, publish_together
 
@@ -16,7 +17,9 @@ _TITLES = {Pass.MATTE: "matte", Pass.LAYER: "layer", Pass.STMAP: "ST map"}
 
 
 class Outputs:
-    """Enter `claimed`, `write` every frame inside `writing`, and then `publish`."""
+    """Inside `claimed`: `resume`, `keep` each segment that it lacks, and `publish`."""
+
+    destination: Destination
 
     def __init__(self, plate: Plate, output: Path, passes: Mapping[Pass, Path], lossless: bool, private: bool) -> None:
         check_output(plate, output, lossless)
@@ -24,45 +27,64 @@ class Outputs:
         self._planned = [(output, output_files(plate, output))]
         self._planned += [(path, pass_files(plate, path, kind)) for kind, path in passes.items()]
         check_apart(self._planned)
-        self._pass_writers: dict[Pass, PassImages | PassVideo] = {}
 
     @contextmanager
     def claimed(self, inputs: list[Path], overwrite: bool) -> Iterator[None]:
         with ExitStack() as stack:
-            self._deliveries = [stack.enter_context(Delivery(*planned, inputs, overwrite)) for planned in self._planned]
-            yield
+            self._deliveries = [
+                stack.enter_context(Delivery(*planned, inputs, overwrite, resumes=True)) for planned in self._planned
+            ]
+            paths = [delivery.scratch_output for delivery in self._deliveries]
+            self.destination = Destination(
+                paths[0], dict(zip(self._passes, paths[1:], strict=True)), self._lossless, self._private
+            )
+            try:
+                yield
+            except BaseException:
+                for delivery in self._deliveries:
+                    delivery.keeps_work = self.hold_work
+                raise
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        main, *others = (delivery.scratch_output for delivery in self._deliveries)
-        with ExitStack() as stack:
-            self._writer = stack.enter_context(open_writer(self._plate, main, self._lossless, self._private))
-            for kind, path in zip(self._passes, others, strict=True):
-                self._pass_writers[kind] = writer = open_pass(self._plate, path, kind)
-                if isinstance(writer, PassVideo):
-                    stack.enter_context(writer)
-            self._untouched = self._plate.frames()  # decodes nothing unless a layer asks for it
-            yield
+    @property
+    def hold_work(self) -> bool:
+        return Journal.has_entries(self._journal_folder)
 
-    def write(self, frame: Frame, drawn: list[Drawn]) -> None:
-        if self._pass_writers:
-            self._write_passes(frame, drawn)
-        self._writer.write(frame)
+    @property
+    def _journal_folder(self) -> Path:
+        return self._deliveries[0].scratch_output.with_name(".journal")
 
-    def publish(self, engine: str, consent: Path | None) -> list[str]:
+    def resume(self, fingerprint: str, segments: list[range]) -> list[Segment]:
+        """Those of the segments that an earlier run of this very job finished. Any other job's work is cleared away."""
+        self._journal = Journal(self._journal_folder, fingerprint)
+        done = list(filter(None, map(self._journal.segment, segments)))
+        if not done:
+            for delivery in self._deliveries:
+                delivery.clear()
+        if len(done) == len(segments) and self._assembled():
+            return done
+        if self._journal.assembled:
+            self._journal.assembled = None
+        return list(filter(self.destination.holds, done))
+
+    def keep(self, segment: Segment) -> None:
+        self._journal.add(segment)
+
+    def publish(self, segments: Sequence[Segment], engine: str, consent: Path | None) -> list[str]:
         """Returns the summary's notes."""
-        written = [self._writer.files, *(writer.files for writer in self._pass_writers.values())]
+        if not (written := self._assembled()):
+            written = self.destination.assemble(self._plate, segments)
+            folders = [path.parent for path in self.destination.paths]
+            self._journal.assembled = [
+                [str(file.relative_to(folder)) for file in files]
+                for folder, files in zip(folders, written, strict=True)
+            ]
+        for folder in self.destination.segment_folders:  # signing needs the room
+            shutil.rmtree(folder, ignore_errors=True)
         publish_together(list(zip(self._deliveries, written, strict=True)), engine=engine, consent=consent)
-        return [*self._writer.notes, *(f"The {_TITLES[kind]} is {path}." for kind, path in self._passes.items())]
+        return [*segments[0].notes, *(f"The {_TITLES[kind]} is {path}." for kind, path in self._passes.items())]
 
-    def _write_passes(self, frame: Frame, drawn: list[Drawn]) -> None:
-        matte = whole_matte(frame, ((one.crop.box, one.matte) for one in drawn))
-        for kind, writer in self._pass_writers.items():
-            match kind:
-                case Pass.MATTE:
-                    pixels = matte[..., None]
-                case Pass.LAYER:
-                    pixels = solve_layer(next(self._untouched), frame, matte, writer.linear)
-                case Pass.STMAP:
-                    pixels = st_map(frame, ((one.crop.box, one.matte, one.patch.places) for one in drawn))
-            writer.add(frame, pixels)
+    def _assembled(self) -> list[list[Path]] | None:
+        if not (names := self._journal.assembled):
+            return None
+        files = [[path.parent / name for name in own] for path, own in zip(self.destination.paths, names, strict=True)]
+        return files if all(file.is_file() for own in files for file in own) else None

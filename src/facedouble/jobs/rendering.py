@@ -14,7 +14,7 @@ from facedouble.compositing.fields import FieldEngine
 from facedouble.engines.interface import Engine, Keyframe, Patch, Role, Take
 from facedouble.jobs.holdout import Holdout
 from facedouble.jobs.reel import Reel, Shuttle
-from facedouble.jobs.segments import may_start_segment
+from facedouble.jobs.segments import segment_length
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.supplied import Edits, with_pixels
 from facedouble.media import Frame, Plate
@@ -82,13 +82,17 @@ class Renderer:
         holdout: Holdout | None = None,
     ) -> None:
         engine = FieldEngine(engine, plate) if plate.field_order else engine
-        self._plate, self._holdout = plate, holdout
+        self._plate, self._holdout, self._segment_length = plate, holdout, segment_length(plate, engine)
         self._engine, self._finder, self._cropper = engine, workshop.finder, Cropper(workshop.cover, engine.margin)
         self._tracks = [track for person in everyone for track in person.tracks]
         self._parts = sorted(parts, key=lambda part: part.numbers[0])
         self._shoots: dict[Part, _Shoot] = {}
         self._to_study: dict[int, list[Part]] = {}
         self._scout = Shuttle(plate)
+
+    def run_up(self, number: int) -> int:
+        """The frame to start from, for this one to come out as it would in a longer run."""
+        return number
 
     def render(self, frames: Iterable[Frame], numbers: Sequence[int]) -> Iterator[tuple[Frame, list[Drawn]]]:
         """Each of the frames with these numbers, changed in place, and what was drawn on it."""
@@ -145,7 +149,7 @@ class Renderer:
         def crops() -> Iterator[Crop]:
             matte = CoverMatte(shoot.usual)
             for number in part.numbers:
-                if may_start_segment(number - self._plate.first):  # so that it comes out the same if rendered alone
+                if (number - self._plate.first) % self._segment_length == 0:  # a segment may be rendered alone
                     matte = CoverMatte(shoot.usual)
                 read.append(self._crop(reel.at(number), track, shoot.company, matte))
                 yield read[-1]

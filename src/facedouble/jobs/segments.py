@@ -1,16 +1,35 @@
 """The stretches in which a plate is rendered. Each is kept as soon as it is done, and any machine may render it."""
 
 import itertools
+from dataclasses import dataclass
 
-SEGMENT_FRAMES = 250  # encoders begin a new group of pictures about this often anyway
+from facedouble.engines.interface import Engine
+from facedouble.media import Plate
+from facedouble.tracking.track import Span
+
+QUICK_FRAMES = 250  # encoders begin a new group of pictures about this often anyway
+SLOW_FRAMES = 100
+_MOST_QUICK_PIXELS = 2048 * 1152
+
+Findings = list[tuple[int, list[Span], list[Span]]]  # a person, where they were swapped, and where they may still show
 
 
-def segments_of(numbers: range) -> list[range]:
+@dataclass(frozen=True)
+class Segment:
+    """A finished one."""
+
+    first: int
+    files: list[dict[str, str]]  # for each output: paths within its scratch folder, and their SHA-256
+    notes: list[str]
+    findings: Findings
+
+
+def segment_length(plate: Plate, engine: Engine) -> int:
+    quick = engine.name == "mesh" and plate.kind == "video" and plate.width * plate.height <= _MOST_QUICK_PIXELS
+    return QUICK_FRAMES if quick else SLOW_FRAMES
+
+
+def segments_of(numbers: range, length: int) -> list[range]:
     """The last takes in a short remainder, as some encoders mistime a stream of a frame or two."""
-    starts = numbers[: max(1, len(numbers) - SEGMENT_FRAMES // 2) : SEGMENT_FRAMES]
+    starts = numbers[: max(1, len(numbers) - length // 3) : length]
     return list(itertools.starmap(range, itertools.pairwise([*starts, numbers.stop])))
-
-
-def may_start_segment(index: int) -> bool:
-    """`index` counts from the plate's first frame."""
-    return index % SEGMENT_FRAMES == 0

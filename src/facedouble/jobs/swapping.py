@@ -1,27 +1,34 @@
 """The job behind `swap` and `hide`: read, analyse, render, write, label."""
 
+import logging
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from facedouble.engines import open_engine
 from facedouble.engines.interface import Engine
+from facedouble.errors import FacedoubleError
 from facedouble.jobs.casting import Brief, Casting
+from facedouble.jobs.fingerprint import fingerprint, unrepeatable
 from facedouble.jobs.holdout import Holdout
 from facedouble.jobs.ledger import Ledger
 from facedouble.jobs.moments import Moment, frames_between
 from facedouble.jobs.outputs import Outputs
-from facedouble.jobs.rendering import Renderer
+from facedouble.jobs.rendering import Part, Renderer
 from facedouble.jobs.report import Report
+from facedouble.jobs.second_pass import SecondPass
+from facedouble.jobs.segments import segment_length, segments_of
 from facedouble.jobs.workshop import Workshop, one_thread_a_stage
 from facedouble.media import Plate, open_plate
 from facedouble.media.pass_writers import Pass
-from facedouble.overlap import ahead
 from facedouble.provenance import consent_hash
 
-_RENDERED_AHEAD = 6  # frames; an encoder takes them in bursts
 STILL_IDENTIFIABLE = "Voice, hair, ears, body, clothes and surroundings are unchanged, and can still identify a person."
+_GOES_ON = "The finished part is kept, and the same command goes on from there."
+
+log = logging.getLogger("facedouble")
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,8 @@ def swap_plate(
         consent_hash(order.consent)
     with one_thread_a_stage():
         casting = Casting(brief, plate, engine, workshop)
-        inputs = [*plate.files, *casting.files, *(holdout.files if holdout else ()), *filter(None, [order.consent])]
+        others = [*casting.files, *(holdout.files if holdout else ())]
+        inputs = [*plate.files, *others, *filter(None, [order.consent])]
         with outputs.claimed([*inputs, *other_inputs], order.overwrite):
             analysis = workshop.analyse(plate, order.colorspace, order.end, keep=not brief.hiding)
             frames = frames_between(order.start, order.end, analysis)
@@ -68,15 +76,20 @@ def swap_plate(
                 holdout.align(analysis.numbers, [number for part in parts for number in part.numbers])
             ledger = Ledger(parts, frames, plate.rate, brief.hiding)
             renderer = Renderer(plate, parts, analysis.people, engine, workshop, holdout)
-            with (
-                outputs.writing(),
-                ahead(plate.frames()) as decoded,
-                ahead(renderer.render(decoded, analysis.numbers), _RENDERED_AHEAD) as ready,
-            ):
-                for frame, drawn in workshop.counted("Rendering", ready, analysis.frames):
-                    ledger.note(frame, drawn)
-                    outputs.write(frame, drawn)
-            notes = outputs.publish(engine.name, order.consent)
+            second_pass = SecondPass(plate, analysis.numbers, renderer, ledger, outputs.destination)
+            planned = segments_of(analysis.numbers, segment_length(plate, engine))
+            done = outputs.resume(_fingerprint(plate, order, brief, parts, others), planned)
+            kept = {segment.first for segment in done}
+            to_do = [numbers for numbers in planned if numbers.start not in kept]
+            taken_up = analysis.frames - sum(map(len, to_do))
+            with _saying_how_to_go_on(output, outputs):
+                for segment in second_pass.render(to_do, workshop.counter("Rendering", analysis.frames, taken_up)):
+                    outputs.keep(segment)
+                    done.append(segment)
+                done.sort(key=lambda segment: segment.first)
+                notes = outputs.publish(done, engine.name, order.consent)
+    if taken_up:
+        notes.append(f"{taken_up} frames were taken over from a run that was stopped.")
 
     chosen = {part.person for part in parts}
     return Report(
@@ -85,7 +98,27 @@ def swap_plate(
         frames=analysis.frames,
         seconds=round(time.perf_counter() - started, 2),
         keyframes=sorted({n for part in parts for n in part.supplied or part.role.keyframes if n in frames}),
-        people=ledger.reports(),
+        people=ledger.reports([finding for segment in done for finding in segment.findings]),
         left_alone=[person.number for person in analysis.people if person not in chosen and person.shows_in(frames)],
         notes=[*plate.notes, *notes, *workshop.notes(), *([STILL_IDENTIFIABLE] if brief.hiding else [])],
     )
+
+
+def _fingerprint(plate: Plate, order: Order, brief: Brief, parts: list[Part], inputs: list[Path]) -> str:
+    if callable(brief.editor):
+        return unrepeatable()
+    models = [Path(path) for path in (order.checkpoint, brief.editor) if path]
+    return fingerprint(plate, (replace(order, overwrite=False, consent=None), brief), parts, [*inputs, *models])
+
+
+@contextmanager
+def _saying_how_to_go_on(output: Path, outputs: Outputs) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        advice = f" {_GOES_ON}" if outputs.hold_work else ""
+        raise FacedoubleError(f"{output}: can't be written ({error.strerror or error}).{advice}") from error
+    except KeyboardInterrupt:
+        if outputs.hold_work:
+            log.warning("Stopped. %s", _GOES_ON)
+        raise

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import itertools
 import logging
 import platform
 from collections.abc import Callable, Iterable, Iterator
@@ -90,11 +91,21 @@ class Workshop:
             return []
         return ["No recogniser is at hand (see `facedouble models`), so each shot's faces count as separate people."]
 
-    def counted(self, stage: str, frames: Iterable[T], total: int) -> Iterator[T]:
-        for done, frame in enumerate(frames, 1):
-            yield frame
+    def counter(self, stage: str, total: int, done: int = 0) -> Callable[[], None]:
+        """Call it after each frame."""
+        counts = itertools.count(done + 1)
+
+        def count() -> None:
             if self._progress:
-                self._progress(stage, done, max(total, done))
+                self._progress(stage, now := next(counts), max(total, now))
+
+        return count
+
+    def counted(self, stage: str, frames: Iterable[T], total: int) -> Iterator[T]:
+        count = self.counter(stage, total)
+        for frame in frames:
+            yield frame
+            count()
 
     def analyse(self, plate: Plate, colorspace: str | None, end: Moment | None = None, keep: bool = True) -> Analysis:
         """The first pass. A plate that breaks after `end` is taken to stop there. The guard sees it, cached or not."""

@@ -27,10 +27,17 @@ def open_plate(path: Path | str, colorspace: str | None = None) -> Plate:
     return open_images(path, None, colorspace) if is_picture else open_video(path, colorspace)
 
 
-def open_writer(plate: Plate, path: Path | str, lossless: bool = False, private: bool = False) -> Writer:
-    """`private` leaves out every tag that could tell where, when or with what the plate was shot."""
+def open_writer(
+    plate: Plate, path: Path | str, lossless: bool = False, private: bool = False, segment: Path | None = None
+) -> Writer:
+    """`private` leaves out every tag that could tell where, when or with what the plate was shot.
+
+    `segment` is as for `VideoWriter`. Pictures need none.
+    """
     path = Path(path)
-    return (VideoWriter if _is_video(plate, path) else ImageWriter)(plate, path, lossless, private)
+    if _is_video(plate, path):
+        return VideoWriter(plate, path, lossless, private, segment)
+    return ImageWriter(plate, path, lossless, private)
 
 
 def check_output(plate: Plate, path: Path | str, lossless: bool = False) -> None:

@@ -1,5 +1,6 @@
 """Writing a pass: a picture for the compositor that goes with each of the plate's frames, stored with no loss."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from enum import Enum
 from pathlib import Path
@@ -78,9 +79,9 @@ def pass_files(plate: Plate, path: Path, kind: Pass) -> list[Path]:
     return [path]
 
 
-def open_pass(plate: Plate, path: Path, kind: Pass) -> "PassImages | PassVideo":
+def open_pass(plate: Plate, path: Path, kind: Pass, segment: Path | None = None) -> "PassImages | PassVideo":
     """Both take upright float pixels, h × w × 1 or 4, through `add`."""
-    return PassVideo(plate, path, kind) if path.suffix.lower() in CONTAINERS else PassImages(plate, path, kind)
+    return PassVideo(plate, path, kind, segment) if path.suffix.lower() in CONTAINERS else PassImages(plate, path, kind)
 
 
 def pass_type(frame: Frame) -> type[np.unsignedinteger]:
@@ -88,11 +89,14 @@ def pass_type(frame: Frame) -> type[np.unsignedinteger]:
     return np.uint16 if frame.samples.bits > 8 else np.uint8
 
 
-class PassImages:
+class PassImages(AbstractContextManager):
     def __init__(self, plate: Plate, path: Path, kind: Pass) -> None:
         self._path, self._kind, self._numbering = path, kind, _numbering(plate, path, kind)
         self.linear = self._file(plate.first).suffix.lower() == EXR
         self.files: list[Path] = []
+
+    def __exit__(self, *failure: object) -> None:
+        """Each file is whole once it is written."""
 
     def add(self, frame: Frame, pixels: np.ndarray) -> None:
         image = new_image(pixels if self.linear else quantise(pixels, pass_type(frame)))
@@ -115,9 +119,11 @@ class PassVideo(VideoWriter):
 
     linear = False
 
-    def __init__(self, plate: Plate, path: Path, kind: Pass, *, rehearsal: bool = False) -> None:
+    def __init__(
+        self, plate: Plate, path: Path, kind: Pass, segment: Path | None = None, *, rehearsal: bool = False
+    ) -> None:
         self._kind = kind
-        super().__init__(plate, path, lossless=True, private=True, rehearsal=rehearsal)
+        super().__init__(plate, path, lossless=True, private=True, segment=segment, rehearsal=rehearsal)
 
     def add(self, frame: Frame, pixels: np.ndarray) -> None:
         if self._plate.kind == "video":  # a video is turned by its tag, and pictures before they are encoded

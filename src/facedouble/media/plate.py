@@ -1,5 +1,7 @@
 """What every kind of footage has in common."""
 
+import functools
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +11,7 @@ from typing import Literal
 from facedouble.errors import InputError
 from facedouble.media.frame import Frame
 from facedouble.media.orientation import Orientation
+from facedouble.weights.store import sha256_of
 
 SWAPPED = ".swapped"  # goes before the extension of a default output
 
@@ -33,6 +36,11 @@ class Plate(ABC):
     @property
     def expected_numbers(self) -> range:
         return range(self.first, self.first + self.expected_frames)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """Of its content."""
+        return hashlib.sha256("".join(map(sha256_of, self.files)).encode()).hexdigest()
 
     @abstractmethod
     def frames(self, start: int | None = None) -> Iterator[Frame]:

@@ -1,9 +1,11 @@
 """Writing a video file."""
 
 import io
+import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import av
@@ -13,11 +15,13 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorRange
 
 from facedouble.errors import InputError
+from facedouble.media import packets
 from facedouble.media.containers import MOV, MP4
 from facedouble.media.conversion import footage_of, picture_of
 from facedouble.media.decoding import main_stream, open_container
 from facedouble.media.encoding import Encoding, choose_encoding
 from facedouble.media.frame import Frame
+from facedouble.media.packets import Shown
 from facedouble.media.planar import VideoFrame
 from facedouble.media.plate import Plate
 from facedouble.media.timeline import Timeline
@@ -31,20 +35,33 @@ _SIDE_DATA = {"mastering_display_metadata", "content_light_level", "spherical", 
 
 
 class VideoWriter(Writer):
-    def __init__(self, plate: Plate, path: Path, lossless: bool, private: bool, *, rehearsal: bool = False) -> None:
-        """A rehearsal writes the header to memory, to learn whether the encoder and the muxer take the job."""
+    def __init__(
+        self,
+        plate: Plate,
+        path: Path,
+        lossless: bool,
+        private: bool,
+        segment: Path | None = None,
+        *,
+        rehearsal: bool = False,
+    ) -> None:
+        """With `segment`, the picture alone goes to that file, for another writer to `join`.
+
+        A rehearsal writes the header to memory, to learn whether the encoder and the muxer take the job.
+        """
         self._plate, self._private = plate, private
         self._footage, self._encoding = self._plan(path, lossless)
         self._counts_frames = self._encoding.container.constant_rate and not self._encoding.same_container
         self._time_base = 1 / self._footage.rate if self._counts_frames else self._footage.time_base
         self._timeline = Timeline(self._time_base)
         self._tracks: Tracks | None = None
-        self.files, self.notes = [path], list(self._encoding.notes)
+        self._encoded = False
+        self.files, self.notes = [segment or path], list(self._encoding.notes)
         os.environ.setdefault("SVT_LOG", "1")  # the AV1 encoder's only switch for its banner
 
         with ExitStack() as stack, _refusal_as_input_error(path, self._encoding):
             source = stack.enter_context(open_container(plate.path)) if plate.kind == "video" else None
-            file = io.BytesIO() if rehearsal else f"file:{path}"
+            file = io.BytesIO() if rehearsal or segment else f"file:{path}"
             muxer, options = self._encoding.container.muxer, self._muxer_options(source)
             self._output = av.open(file, "w", format=muxer, container_options=options)
             stack.callback(_abandon, self._output)
@@ -53,26 +70,42 @@ class VideoWriter(Writer):
             else:
                 self._video = self._add_video(None)
             self._output.start_encoding()
+            self._keep: Callable[[Shown | av.Packet], None] = self._mux
+            if segment:
+                segment.parent.mkdir(exist_ok=True)
+                self._keep, self._tracks = partial(packets.store, stack.enter_context(segment.open("wb"))), None
+            self._is_segment = segment is not None
             self._stack = stack.pop_all()
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         with self._stack:
             if failure is None:
-                self._mux(self._video.encode(None))
+                for packet in self._video.encode(None) if self._encoded else ():
+                    self._keep(packet)
                 if self._tracks:
                     self._tracks.finish()
-                self._output.close()
+                if not self._is_segment:
+                    self._output.close()
 
     def abandon(self) -> None:
         self._stack.close()
 
     def write(self, frame: Frame) -> None:
-        original = self._tracks.advance(frame.pts) if self._tracks and isinstance(frame, VideoFrame) else None
-        if original and self._splices and not frame.touched:
-            original.stream = self._video
-            self._output.mux(original)
+        # A frame whose time had to be worked out can't be matched with its packet.
+        if self._splices and not frame.touched and isinstance(frame, VideoFrame) and frame.picture.pts == frame.pts:
+            self._keep(Shown(frame.number - self._plate.first, frame.pts, frame.duration, spliced=True))
         else:
             self._encode(frame, picture_of(frame))
+
+    def join(self, segments: list[Path]) -> None:
+        """Writes the whole file from these, and closes it."""
+        try:
+            with self:
+                for entry in itertools.chain.from_iterable(map(packets.stored, segments)):
+                    self._mux(entry)
+        except BaseException:
+            self.files[0].unlink(missing_ok=True)  # it may be what has filled the disk
+            raise
 
     def _plan(self, path: Path, lossless: bool) -> tuple[Footage, Encoding]:
         footage = footage_of(self._plate)
@@ -82,11 +115,13 @@ class VideoWriter(Writer):
         """Add the picture at this frame's time."""
         index = frame.number - self._plate.first
         pts, duration = (frame.pts, frame.duration) if isinstance(frame, VideoFrame) else (index, 1)
-        self._timeline.record(index, *((index, 1) if self._counts_frames else (pts, duration)))
+        self._keep(Shown(index, pts, duration, spliced=False))
         picture = self._encoding.prepared(picture)
         picture.pts, picture.duration, picture.time_base = index, 1, 1 / self._footage.rate
         picture.pict_type = PictureType.NONE  # or the encoder repeats the plate's choice of frame types
-        self._mux(self._video.encode(picture))
+        self._encoded = True
+        for packet in self._video.encode(picture):
+            self._keep(packet)
 
     @property
     def _splices(self) -> bool:
@@ -155,10 +190,20 @@ class VideoWriter(Writer):
         stream.cctx.open()
         return stream
 
-    def _mux(self, packets: list[av.Packet[av.VideoStream]]) -> None:
-        for packet in packets:
-            self._timeline.restore(packet)
-            self._output.mux(packet)
+    def _mux(self, entry: Shown | av.Packet) -> None:
+        if isinstance(entry, Shown):
+            original = self._tracks.advance(entry.pts) if self._tracks else None
+            if not entry.spliced:
+                times = (entry.position, 1) if self._counts_frames else (entry.pts, entry.duration)
+                self._timeline.record(entry.position, *times)
+                return
+            if original is None:
+                raise InputError(f"{self._plate.path}: it changed during the job. Run the job again.")
+            entry = original
+        else:
+            self._timeline.restore(entry)
+        entry.stream = self._video
+        self._output.mux(entry)
 
 
 def _needs_template(template: av.VideoStream, encoding: Encoding) -> bool:

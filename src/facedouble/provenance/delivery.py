@@ -1,6 +1,7 @@
 """The one way by which swapped pictures reach the user's disk: whole, labelled, and over nothing they need."""
 
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,11 +22,16 @@ class Delivery:
 
     `output` is a file, a sequence pattern or a folder, and `files` are the paths that it will stand for. Each of
     `inputs` may be any of the three too. Write to `scratch_output` as if it were `output`, then call `publish`.
+    With `resumes`, the scratch folder is found as an earlier run left it.
     """
 
     scratch_output: Path
+    keeps_work = False  # set it to leave the scratch folder for another run
 
-    def __init__(self, output: Path, files: list[Path], inputs: list[Path], overwrite: bool) -> None:
+    def __init__(
+        self, output: Path, files: list[Path], inputs: list[Path], overwrite: bool, *, resumes: bool = False
+    ) -> None:
+        self._resumes = resumes
         self._output, self._files, self._inputs, self._overwrite = output, files, inputs, overwrite
         self._is_folder = any(file.parent == output for file in files)
         self._cleanup = ExitStack()
@@ -34,15 +40,22 @@ class Delivery:
         check_signer()
         with ExitStack() as cleanup:
             try:
-                self._check_targets([*self._files, sidecar_for(self._output)])
                 self._claim_scratch(cleanup)
+                self._take_back()
+                self._check_targets([*self._files, sidecar_for(self._output)])
+                (self._prepare if self._resumes else self.clear)()
             except OSError as error:
                 raise InputError(f"{self._output}: can't be written ({error.strerror}); choose another -o") from error
-            self._cleanup = cleanup.pop_all()
+            self._cleanup, self.keeps_work = cleanup.pop_all(), False
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
+
+    def clear(self) -> None:
+        """Empties the scratch folder."""
+        shutil.rmtree(self.scratch_output.parent, ignore_errors=True)
+        self._prepare()
 
     def publish(self, written: list[Path], *, engine: str, consent: Path | None = None) -> list[Path]:
         """Label the files `written` in the scratch folder, and move them into place. Returns their final paths."""
@@ -91,11 +104,16 @@ class Delivery:
             cleanup.enter_context(FileLock(scratch / "lock", blocking=False, thread_local=False))
         except Timeout as error:
             raise InputError(f"{self._output}: another run is writing it; wait, or choose another -o") from error
-        cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
-        work = scratch / "work"
-        shutil.rmtree(work, ignore_errors=True)  # left by a killed run
-        self.scratch_output = work / output.name
-        (self.scratch_output if self._is_folder else work).mkdir(parents=True)
+        self.scratch_output, self._moves_file = scratch / "work" / output.name, scratch / "moves.json"
+        self.keeps_work = self._resumes and self.scratch_output.parent.exists()  # a refusal must not cost earlier work
+        cleanup.callback(self._tidy, scratch)
+
+    def _tidy(self, scratch: Path) -> None:
+        if not self.keeps_work:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def _prepare(self) -> None:
+        (self.scratch_output if self._is_folder else self.scratch_output.parent).mkdir(parents=True, exist_ok=True)
         probe = sidecar_for(self.scratch_output)  # the longest name that the job may write
         probe.touch()
         probe.unlink()
@@ -105,15 +123,30 @@ class Delivery:
             return self._output / file.relative_to(self.scratch_output)
         return self._output.parent / file.relative_to(self.scratch_output.parent)
 
+    def _take_back(self) -> None:
+        """Undoes a killed run's half-done move, so that a sequence stands whole or not at all."""
+        try:
+            listed = json.loads(self._moves_file.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return
+        written_at = {self.scratch_output.parent / name: time for name, time in listed.items()}
+        moved = [file for file in written_at if not file.exists()]
+        for file in moved if len(moved) < len(written_at) else ():
+            if (target := self._final_path(file)).exists() and target.stat().st_mtime_ns == written_at[file]:
+                target.replace(file)
+        self._moves_file.unlink()
+
     def _move(self, moves: dict[Path, Path], undo: ExitStack) -> None:
         """Take back a move that breaks off, unless it replaces files: half of those would then be lost altogether."""
         replaces = any(os.path.lexists(target) for target in moves.values())
         with self._placing():
+            listed = {str(file.relative_to(self.scratch_output.parent)): file.stat().st_mtime_ns for file in moves}
+            self._moves_file.write_text(json.dumps(listed))
             for file, target in moves.items():
                 _make_folder(target.parent, self._cleanup)
-                if not replaces:
-                    undo.callback(target.unlink, missing_ok=True)
                 file.replace(target)
+                if not replaces:
+                    undo.callback(target.replace, file)
             sidecar = sidecar_for(self._output)
             if sidecar not in moves.values() and not self._is_folder:  # a folder's sidecar may label other files in it
                 sidecar.unlink(missing_ok=True)

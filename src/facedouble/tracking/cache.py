@@ -30,8 +30,8 @@ _CODE = ("media", "weights", "surface", "tracking")  # the packages that an anal
 def entry_for(plate: Plate, *settings: object) -> Path:
     package = Path(__file__).parents[1]
     code = sorted(file for name in _CODE for file in (package / name).glob("*.*"))
-    digest = hashlib.sha256(repr((plate.first, settings, os.environ.get("OCIO"))).encode())
-    for file in (*code, *plate.files):
+    digest = hashlib.sha256(repr((plate.digest, plate.first, settings, os.environ.get("OCIO"))).encode())
+    for file in code:
         digest.update(sha256_of(file).encode())
     return cache_dir() / "tracks" / f"{digest.hexdigest()[:32]}.npz"
 
