@@ -2,6 +2,9 @@ import hashlib
 import http.server
 import logging
 import os
+import shutil
+import subprocess
+import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -10,11 +13,12 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import constants as hub_constants
+from huggingface_hub import hf_hub_download
 
 from facedouble.errors import InputError, ModelError
 from facedouble.weights import cache_dir, fetch_all, list_models, model_path, optional_model_path, store
 from facedouble.weights.sources import Wheel
-from facedouble.weights.table import MODELS, Model
+from facedouble.weights.table import MODELS, PIPELINES, Model
 
 WEIGHTS = {"near": b"near weights", "far": b"far weights", "recogniser": b"recogniser weights"}
 
@@ -59,6 +63,7 @@ def wheel(tmp_path, monkeypatch):
     }
     table["recogniser"] = replace(MODELS["recogniser"], sha256=sha256(WEIGHTS["recogniser"]))
     monkeypatch.setattr(store, "MODELS", table)
+    monkeypatch.setattr(store, "PIPELINES", {})
     monkeypatch.delenv("FACEDOUBLE_MODELS", raising=False)
     monkeypatch.setenv("FACEDOUBLE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PIP_NO_INDEX", "1")
@@ -187,8 +192,36 @@ def test_fetching_ahead_tries_again_and_fills_a_folder_for_offline_use(tmp_path,
     assert {status.name: status.path.read_bytes() for status in list_models()} == WEIGHTS
 
 
+def test_backbones_are_listed_where_they_lie_and_never_fetched_ahead(tmp_path, hub, monkeypatch):
+    monkeypatch.setattr(store, "MODELS", {})
+    monkeypatch.setattr(store, "PIPELINES", PIPELINES)
+    monkeypatch.setattr(hub_constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    assert [(status.name, status.path) for status in fetch_all()] == [(name, None) for name in PIPELINES]
+    assert hub.requests == []
+
+    repository = PIPELINES["svd"].source.repository
+    hf_hub_download(repository, "vae/weights.safetensors")
+    assert list_models()[-1].path is None
+    weights = Path(hf_hub_download(repository, "unet/weights.safetensors"))
+    assert [status.path for status in list_models()] == [None, None, weights.parents[1]]
+
+    monkeypatch.setenv("FACEDOUBLE_MODELS", str(tmp_path))
+    assert list_models()[-1].path is None
+    copy = shutil.copytree(weights.parents[1], tmp_path / "stable-video-diffusion-img2vid-xt")
+    assert list_models()[-1].path == copy
+
+
+def test_listing_imports_no_torch():
+    program = (
+        "import sys; from facedouble.weights import list_models; print(len(list_models()), 'torch' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed.split() == [str(len(MODELS) + len(PIPELINES)), "False"]
+
+
 def test_the_manual_lists_every_model():
     manual = (Path(__file__).parents[1] / "docs" / "safeguards.md").read_text(encoding="utf-8")
-    for model in MODELS.values():
-        [row] = [line for line in manual.splitlines() if line.startswith(f"| `{model.file_name}`")]
+    files = {line: line.split("|")[1] for line in manual.splitlines() if line.startswith("| `")}
+    for model in (*MODELS.values(), *PIPELINES.values()):
+        [row] = [line for line, cell in files.items() if f"`{model.file_name}`" in cell]
         assert model.licence in row

@@ -3,6 +3,7 @@ from livingswap import makings
 makings.skip_without_diffusion()
 # ruff: noqa: E402
 
+import json
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -18,6 +19,10 @@ from facedouble.engines.livingswap.presets import PRESETS, STOCK
 from facedouble.engines.livingswap.sizing import demand_of, plan_to_run, plan_to_train
 
 LARGE = PRESETS["14b"]
+
+
+def away(*_, **__):
+    raise OSError
 
 
 def card(gigabytes, host=128, bf16=True):
@@ -73,12 +78,33 @@ def test_a_download_is_refused_if_the_disk_is_too_small_or_the_hub_is_away(monke
     def listing(repository, *, dry_run, allow_patterns, ignore_patterns):
         return [SimpleNamespace(file_size=1e18, will_download=True)]
 
-    def away(*_, **__):
-        raise OSError
-
     monkeypatch.delenv("FACEDOUBLE_MODELS")
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     for stand_in, error, message in ((listing, InputError, "Make room"), (away, ModelError, "FACEDOUBLE_MODELS")):
         monkeypatch.setattr(huggingface_hub, "snapshot_download", stand_in)
         with pytest.raises(error, match=message):
             Backbone(STOCK.backbone).part("vae")
+
+
+def test_with_the_hub_away_only_whole_parts_come_from_its_cache(monkeypatch, tmp_path):
+    stored = tmp_path / "models--Wan-AI--Wan2.1-VACE-1.3B-diffusers"
+    snapshot = stored / "snapshots" / ("0" * 40)
+    shards = {"weight_map": {"a": "1.safetensors", "b": "2.safetensors"}}
+    files = {
+        stored / "refs/main": snapshot.name,
+        snapshot / "tokenizer/tokenizer_config.json": "{}",
+        snapshot / "transformer/config.json": "{}",
+        snapshot / "transformer/model.safetensors.index.json": json.dumps(shards),
+        snapshot / "transformer/1.safetensors": "",
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    monkeypatch.delenv("FACEDOUBLE_MODELS")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", away)
+    assert Backbone(STOCK.backbone).part("tokenizer") == snapshot / "tokenizer"
+    with pytest.raises(ModelError, match="Can't fetch transformer/"):
+        Backbone(STOCK.backbone).part("transformer")
+    (snapshot / "transformer/2.safetensors").touch()
+    assert Backbone(STOCK.backbone).part("transformer") == snapshot / "transformer"

@@ -1,8 +1,10 @@
 """Published diffusion models in the hub's layout: from the folder that FACEDOUBLE_MODELS names, or else fetched."""
 
+import json
 import logging
 import os
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ import huggingface_hub as hub
 
 from facedouble.diffusion.hardware import GB
 from facedouble.errors import InputError, ModelError
+from facedouble.weights.sources import HubRepository
 
 INDEX = "model_index.json"  # every diffusers pipeline has one at its top
 
@@ -42,8 +45,8 @@ class Backbone:
         except InputError:
             raise
         except Exception as error:  # the client's errors share no base class
-            if isinstance(cached := hub.try_to_load_from_cache(self.source, f"{name}/config.json"), str):
-                return Path(cached).parent
+            if (cached := HubRepository(self.source).cached()) and _is_whole(cached / name):
+                return cached / name
             raise ModelError(
                 f"Can't fetch {name}/ of huggingface.co/{self.source} ({type(error).__name__}). Put a copy named "
                 f"{Path(self.source).name} in the folder that FACEDOUBLE_MODELS names."
@@ -59,6 +62,17 @@ class Backbone:
             )
         if size:
             log.info("Fetching %.1f GB of %s (first use only)", size / GB, self.source)
+
+
+def _is_whole(part: Path) -> bool:
+    """A download that was cut off leaves a network's small files without its weights. A tokenizer has neither."""
+    shards = {name for index in part.glob("*.safetensors.index.json") for name in _shards_in(index)}
+    weighed = any(part.glob("*.safetensors")) and all((part / name).exists() for name in shards)
+    return weighed or (part / "tokenizer_config.json").exists()
+
+
+def _shards_in(index: Path) -> Iterable[str]:
+    return json.loads(index.read_bytes())["weight_map"].values()
 
 
 def config_in(folder: Path, part: str, kind: Any, model: str) -> dict[str, Any]:

@@ -61,6 +61,14 @@ class HubRepository:
     def __str__(self) -> str:
         return f"huggingface.co/{self.repository}"
 
+    def cached(self) -> Path | None:
+        """Its folder in the hub client's own cache, which may hold only some of it."""
+        from huggingface_hub import constants  # the rest of the client is slow to import
+
+        stored = Path(constants.HF_HUB_CACHE, "--".join(["models", *self.repository.split("/")]))
+        main = stored / "refs" / "main"
+        return stored / "snapshots" / main.read_text() if main.is_file() else None
+
     def download(self, members: list[str], folder: Path) -> None:
         import huggingface_hub as hub  # slow to import, and seldom needed
 

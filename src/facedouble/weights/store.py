@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from facedouble.errors import InputError, ModelError
 from facedouble.weights.sources import DownloadError, OwnFile
-from facedouble.weights.table import MODELS, Model
+from facedouble.weights.table import MODELS, PIPELINES, Model, Pipeline
 
 RETRY_AFTER_SECONDS = 24 * 3600  # so that not every run pays for an optional model that can't be had
 
@@ -57,11 +57,11 @@ def optional_model_path(name: str) -> Path | None:
 
 def list_models() -> list[ModelStatus]:
     """Every model and where it lies. Fetches nothing."""
-    return [_status(model) for model in MODELS.values()]
+    return [_status(model) for model in MODELS.values()] + [_pipeline_status(one) for one in PIPELINES.values()]
 
 
 def fetch_all(folder: Path | None = None) -> list[ModelStatus]:
-    """Fetch what is missing, bar on-demand models, and copy all at hand into `folder` to serve as FACEDOUBLE_MODELS."""
+    """Fetch what is missing, bar on-demand models and backbones. Copy the files into `folder` for FACEDOUBLE_MODELS."""
     for model in MODELS.values():
         path = _status(model).path
         if not path and not model.on_demand:
@@ -132,6 +132,14 @@ def _status(model: Model) -> ModelStatus:
     except ModelError:
         path = None
     return ModelStatus(model.name, model.purpose, str(model.source), model.licence, path, model.required)
+
+
+def _pipeline_status(pipeline: Pipeline) -> ModelStatus:
+    folder = _user_folder()
+    path = folder / pipeline.file_name if folder else pipeline.source.cached()
+    if path and not any((path / pipeline.denoiser).glob("*.safetensors")):
+        path = None
+    return ModelStatus(pipeline.name, pipeline.purpose, str(pipeline.source), pipeline.licence, path, required=False)
 
 
 def _fetch(model: Model) -> Path:

@@ -24,6 +24,21 @@ class Model:
         return self.saved_as or PurePosixPath(self.member).name
 
 
+@dataclass(frozen=True)
+class Pipeline:
+    """A diffusion backbone: a folder in diffusers' layout, with no hash of ours. A job fetches the parts it needs."""
+
+    name: str
+    purpose: str
+    source: HubRepository
+    licence: str
+    denoiser: str  # the part without which a copy is of no use
+
+    @property
+    def file_name(self) -> str:
+        return PurePosixPath(self.source.repository).name
+
+
 # Later wheels carry no models, and depending on this one would pin NumPy 1, protobuf 4 and libGL.
 MEDIAPIPE = Wheel("mediapipe==0.10.21")
 NUDENET = Wheel("nudenet==3.4.2")
@@ -87,6 +102,33 @@ MODELS = {
             required=False,
             on_demand=True,
             saved_as="dinov2-small.safetensors",
+        ),
+    )
+}
+
+PIPELINES = {
+    pipeline.name: pipeline
+    for pipeline in (
+        Pipeline(
+            name="wan_vace_1.3b",
+            purpose="LivingSwap's backbone",
+            source=HubRepository("Wan-AI/Wan2.1-VACE-1.3B-diffusers"),
+            licence="Apache-2.0",
+            denoiser="transformer",
+        ),
+        Pipeline(
+            name="wan_vace_14b",
+            purpose="LivingSwap's backbone at the paper's size",
+            source=HubRepository("Wan-AI/Wan2.1-VACE-14B-diffusers"),
+            licence="Apache-2.0",
+            denoiser="transformer",
+        ),
+        Pipeline(
+            name="svd",
+            purpose="HiFiVFS's backbone",
+            source=HubRepository("stabilityai/stable-video-diffusion-img2vid-xt"),
+            licence="Stability AI's own licence",
+            denoiser="unet",
         ),
     )
 }

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from facedouble.training.recipe import Recipe
+from facedouble.weights.table import PIPELINES
 
 NAME = "livingswap"
 TIME_STRIDE = 4  # frames in each latent frame but the first, so the VAE takes 4k + 1
@@ -53,8 +54,8 @@ _TINY = _vace(heads=4, ffn=256, layers=2, every=1) | {
 }
 
 PRESETS = {
-    "14b": Preset(Settings(_vace(40, 13824, 40, every=5), "Wan-AI/Wan2.1-VACE-14B-diffusers", size=640)),
-    "1.3b": Preset(Settings(_vace(12, 8960, 30, every=2), "Wan-AI/Wan2.1-VACE-1.3B-diffusers", size=512)),
+    "14b": Preset(Settings(_vace(40, 13824, 40, every=5), PIPELINES["wan_vace_14b"].source.repository, size=640)),
+    "1.3b": Preset(Settings(_vace(12, 8960, 30, every=2), PIPELINES["wan_vace_1.3b"].source.repository, size=512)),
     # So small a model can't learn what faces look like, only how to use its condition, which it does in deep noise.
     "tiny": Preset(
         Settings(_TINY, None, size=64, frames=17, steps=4, shift=30.0, identity=False),
