@@ -13,6 +13,7 @@ import facedouble
 import scenes
 
 FRAMES = 25
+LESSON = {"excerpts": 16, "steps": 150}
 _SCRATCH = tempfile.TemporaryDirectory()  # several test folders share what is made here, and it goes at exit
 
 
@@ -52,6 +53,12 @@ def train(output, data=None, **options):
 def checkpoint():
     """Four steps of `tiny`. Tests must not change it."""
     return train(Path(_SCRATCH.name, "checkpoint")).output
+
+
+@functools.cache
+def taught():
+    """Enough steps of `tiny` for it to follow its keyframes. Tests must not change it."""
+    return train(Path(_SCRATCH.name, "taught"), **LESSON).output
 
 
 @functools.cache

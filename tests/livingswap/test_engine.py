@@ -73,6 +73,40 @@ def test_a_retouched_keyframe_ends_one_chunk_and_starts_the_next(portrait, tmp_p
     assert np.array_equal(first.end, second.start)
 
 
+def test_parts_that_meet_on_a_keyframe_show_no_seam(portrait, tmp_path, chunks):
+    """The first part is given the keyframe too, and the second needs no frames before it."""
+    plate = scenes.write_clip(tmp_path / "shot.mp4", makings.acting(2, 17))
+    options = {"checkpoint": makings.taught(), "keyframe_interval": 8}
+    chunks.clear()  # of training's previews
+    for name, start, end in (("whole", 0, 16), ("second", 8, 16), ("first", 0, 8)):
+        swap(plate, portrait, tmp_path / f"{name}.mkv", start=start, end=end, **options)
+    (_, early), (_, late), (given, second), (_, first) = chunks
+    assert np.array_equal(first, early)
+
+    def apart(one, other):
+        return np.abs(one - other)[given.mask[0] > 127].mean()
+
+    assert apart(first[-2], second[0]) < 1.5 * apart(early[-2], late[0])
+    assert apart(second[-1], late[-1]) < 0.25 * apart(second[-1], given.plate[-1] / 255)
+
+
+def test_noise_and_a_made_up_face_do_not_depend_on_where_a_part_starts(tmp_path, monkeypatch):
+    checkpoint, asked = shutil.copytree(makings.checkpoint(), tmp_path / "checkpoint"), []
+    record = checkpoint / "checkpoint.json"
+    record.write_text(record.read_text().replace('"identity": false', '"identity": true').replace(": 9,", ": 5,"))
+
+    def noted(self, reference, seed):
+        asked.append((seed, reference))
+        return reference.plate / np.float32(255)
+
+    monkeypatch.setattr(model.LivingSwap, "complete", noted)
+    plate = scenes.write_clip(tmp_path / "shot.mp4", makings.acting(2, 7))
+    for start in (4, 0):
+        swap(plate, "synthetic", tmp_path / f"{start}.mkv", checkpoint=checkpoint, start=start, keyframe_interval=4)
+    assert [seed for seed, _ in asked] == [4, 0, 4]
+    assert asked[0][1].identity.any() and all(np.array_equal(one.identity, asked[0][1].identity) for _, one in asked)
+
+
 def test_an_inpainting_checkpoint_is_given_the_pose(tmp_path, chunks):
     checkpoint = makings.train(tmp_path / "inpainting", steps=1, ablate=["inpainting"]).output
     swap(scenes.save(tmp_path / "in.png", next(makings.acting(2))), "synthetic", None, checkpoint=checkpoint)

@@ -58,31 +58,50 @@ class LivingSwapTake:
     def __init__(self, role: Role, model: LivingSwap) -> None:
         self._role, self._model, self._editor = role, model, MeshTake(role)
         self.wanted = self._editor.wanted
+        # A made-up face has no portrait, so it sits for one: on the same frame, whichever part is being rendered.
+        self._sitter = MeshTake(role) if role.face.picture is None and model.settings.identity else None
+        self._sitting: Crop | None = None
 
     def study(self, crop: Crop) -> None:
         self._editor.study(crop)
+        if self._sitter:
+            self._sitter.study(crop)
+            self._sitting = crop if crop.number == self.wanted[0] else self._sitting
 
     def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
-        settings, picture = self._model.settings, self._role.face.picture
-        identity = None if picture is None else cv2.resize(picture, (settings.size,) * 2, interpolation=cv2.INTER_AREA)
-        last_made = None
+        """The crops may be any run of the track's frames. A chunk's noise depends only on its first frame's number."""
+        settings, last_made = self._model.settings, None
         for chunk in chunks(self._frames(crops, keyframes), lambda frame: frame.anchor, settings.frames):
-            identity = chunk[0].swapped if identity is None else identity  # a made-up face has no portrait
             start = chunk[0].swapped if last_made is None or chunk[0].anchor == Anchor.SUPPLIED else last_made
             shown, taken = stretch(len(chunk), settings.frames)
-            reference = self._reference([chunk[index] for index in shown], identity, start)
+            reference = self._reference([chunk[index] for index in shown], start)
             made = self._model.complete(reference, seed=chunk[0].crop.number)[taken]
             yield from itertools.islice(map(_patch, chunk, made), 0 if last_made is None else 1, None)
             last_made = quantise(made[-1], np.uint8)
 
+    @functools.cached_property
+    def _windows(self) -> dict[int, Window]:
+        return squares.steady_windows(self._role.track)
+
+    @functools.cached_property
+    def _identity(self) -> np.ndarray:
+        size, picture, crop = self._model.settings.size, self._role.face.picture, self._sitting
+        if self._sitter and crop:
+            [draft] = self._sitter.render(iter([crop]), iter(()))
+            swapped = maps.mix(crop.rgb, draft.rgb, draft.matte * (1 - crop.cover))
+            return squares.cut(swapped, crop, self._windows[crop.number], size)
+        if picture is None:  # and the model takes none
+            return np.zeros((size, size, 3), np.uint8)
+        return cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA)
+
     def _frames(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[_Frame]:
-        settings, windows = self._model.settings, squares.steady_windows(self._role.track)
+        settings = self._model.settings
         (crops, editor_crops), (keyframes, editor_keyframes) = itertools.tee(crops), itertools.tee(keyframes)
         chosen, keyframe = set(self._role.keyframes), next(keyframes, None)
         for crop, draft in zip(crops, self._editor.render(editor_crops, editor_keyframes), strict=True):
             while keyframe and keyframe.plate.number < crop.number:
                 keyframe = next(keyframes, None)
-            window, showing = windows[crop.number], draft.matte * (1 - crop.cover)
+            window, showing = self._windows[crop.number], draft.matte * (1 - crop.cover)
             swapped = maps.mix(crop.rgb, draft.rgb, showing)
             anchor = Anchor.CHOSEN if crop.number in chosen else Anchor.ANY
             if keyframe and keyframe.plate.number == crop.number:
@@ -93,7 +112,7 @@ class LivingSwapTake:
             mask = squares.cut_mask(showing, crop, window, settings.size)
             yield _Frame(crop, window, draft.matte, draft.places, plate, mask, swapped, anchor)
 
-    def _reference(self, frames: list[_Frame], identity: np.ndarray, start: np.ndarray) -> Reference:
+    def _reference(self, frames: list[_Frame], start: np.ndarray) -> Reference:
         settings, pose, draft = self._model.settings, None, None
         if settings.draft_noise:
             draft = np.stack([frame.swapped for frame in frames])
@@ -103,7 +122,7 @@ class LivingSwapTake:
                 [squares.draw_pose(m, f.window, settings.size) for m, f in zip(meshes, frames, strict=True)]
             )
         plate, mask = np.stack([frame.plate for frame in frames]), np.stack([frame.mask for frame in frames])
-        return Reference(plate, mask, identity, start, frames[-1].swapped, pose, draft)
+        return Reference(plate, mask, self._identity, start, frames[-1].swapped, pose, draft)
 
 
 def _patch(frame: _Frame, made: np.ndarray) -> Patch:
