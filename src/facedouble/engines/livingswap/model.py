@@ -1,5 +1,6 @@
 """LivingSwap on one chunk: squares in, squares out."""
 
+import functools
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,15 +12,19 @@ from facedouble.diffusion.checkpoints import Checkpoint
 from facedouble.diffusion.hardware import Machine
 from facedouble.engines.livingswap import networks
 from facedouble.engines.livingswap.condition import Coder, Reference, condition_for
-from facedouble.engines.livingswap.flow import Prompts, sample, velocity_of
+from facedouble.engines.livingswap.flow import Prompts, Velocity, sample, velocity_of
+from facedouble.engines.livingswap.fused import FusedVace, folded
+from facedouble.engines.livingswap.kernels import kernels_for
 from facedouble.engines.livingswap.presets import NAME, STOCK, Settings
 from facedouble.engines.livingswap.prompt import prompts_for
-from facedouble.engines.livingswap.sizing import plan_to_run
+from facedouble.engines.livingswap.sizing import plan_to_run, worth_compiling
 from facedouble.errors import FacedoubleError
 
 
 @dataclass(frozen=True)
 class LivingSwap:
+    """By diffusers' own pass, for weights that are in training."""
+
     settings: Settings
     transformer: torch.nn.Module
     coder: Coder
@@ -32,11 +37,27 @@ class LivingSwap:
         draft = None if reference.draft is None else self.coder.encode(self.coder.pixels(reference.draft))
         # Drawn on the CPU, so that a seed means the same on every device.
         noise = torch.randn(condition.pictures.shape, generator=torch.Generator().manual_seed(seed))
-        velocity = velocity_of(self.transformer, condition.control.to(self.dtype), self.prompts, self.settings.guidance)
-        latents = sample(velocity, condition, noise.to(self.coder.device), self.settings, draft)
+        latents = sample(self.velocity(condition.control), condition, noise.to(self.coder.device), self.settings, draft)
         if not latents.isfinite().all():
             raise FacedoubleError("The model gave numbers that are not finite. Check its weights, or train it again.")
         return self.coder.decode(latents)
+
+    def velocity(self, control: torch.Tensor) -> Velocity:
+        return velocity_of(self.transformer, control.to(self.dtype), self.prompts, self.settings.guidance)
+
+
+class FusedLivingSwap(LivingSwap):
+    """The same, faster, for weights that no longer change. Its first chunk merges any adapter into them."""
+
+    def velocity(self, control: torch.Tensor) -> Velocity:
+        return self._fused.velocity(control, self.settings.guidance)
+
+    @functools.cached_property
+    def _fused(self) -> FusedVace:
+        networks.merge_adapter(self.transformer)
+        kernels = kernels_for(self.coder.device, self.dtype)
+        compiling = worth_compiling(self.settings, self.transformer, self.coder.device)
+        return FusedVace(self.transformer, folded(self.prompts), kernels, compiling)
 
 
 class Weights:
@@ -58,10 +79,7 @@ class Weights:
         else:
             prompts = prompts_for(Backbone(str(self.settings.backbone)))
             transformer = networks.first_transformer(self.settings, plan.dtype)
-        if plan.offload:
-            transformer.enable_group_offload(plan.device, num_blocks_per_group=1)
-        else:
+        if not plan.offload:
             transformer.to(plan.device)
-        return LivingSwap(
-            self.settings, transformer.eval(), networks.open_coder(self.settings, plan), prompts, plan.dtype
-        )
+        coder = networks.open_coder(self.settings, plan)
+        return FusedLivingSwap(self.settings, transformer.eval(), coder, prompts, plan.dtype)

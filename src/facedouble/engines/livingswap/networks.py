@@ -45,11 +45,7 @@ def trained_transformer(checkpoint: Checkpoint, dtype: torch.dtype) -> WanVACETr
     settings = checkpoint.settings_as(Settings)
     transformer = first_transformer(settings, dtype) if settings.adapter_only else unfilled(settings)
     add_adapter(transformer, settings.lora)
-    exact = [*transformer._keep_in_fp32_modules, "lora_A", "lora_B"]
-    weights = {
-        name: weight.to(torch.float32 if set(exact) & set(name.split(".")) else dtype)
-        for name, weight in checkpoint.read("weights").items()
-    }
+    weights = {name: weight.to(precision_of(name, dtype)) for name, weight in checkpoint.read("weights").items()}
     try:
         absent, strange = transformer.load_state_dict(weights, strict=False, assign=True)
     except RuntimeError as error:
@@ -59,12 +55,24 @@ def trained_transformer(checkpoint: Checkpoint, dtype: torch.dtype) -> WanVACETr
     return transformer
 
 
+def precision_of(name: str, dtype: torch.dtype) -> torch.dtype:
+    """A parameter's, in a transformer that runs in `dtype`."""
+    exact = {*WanVACETransformer3DModel._keep_in_fp32_modules, "lora_A", "lora_B"}
+    return torch.float32 if exact & set(name.split(".")) else dtype
+
+
 def add_adapter(transformer: WanVACETransformer3DModel, rank: int) -> None:
     """With a rank, PEFT freezes everything but a new LoRA."""
     if rank:
         from peft import LoraConfig  # slow to import
 
         transformer.add_adapter(LoraConfig(r=rank, lora_alpha=rank, target_modules=_ADAPTED))
+
+
+def merge_adapter(transformer: Any) -> None:
+    if hasattr(transformer, "peft_config"):
+        transformer.fuse_lora()
+        transformer.unload_lora()
 
 
 def open_coder(settings: Settings, plan: Plan) -> Coder:

@@ -1,5 +1,7 @@
 """What a model of given settings will ask of the hardware, worked out without any weights."""
 
+from typing import Any
+
 import torch
 from diffusers.models.transformers.transformer_wan_vace import WanVACETransformer3DModel
 
@@ -12,6 +14,8 @@ _PICTURES = 3  # the identity picture and two keyframes
 _STREAMS = 24  # copies of the token stream that are alive in one block, counting those in fp32 twice
 _VAE_MAPS = 96 * 60  # full-size feature maps that Wan's decoder holds: 96 channels of some 60 frames, in all its layers
 _TEXT_ENCODER_BYTES = 680  # times its width squared: UMT5-XXL is 4,096 wide, and 11.4 GB in bf16
+# Of one chunk. That is some 20 s on an H100, of which compiling should save a few, for a first cost of about a minute.
+_FLOPS_WORTH_COMPILING = 1e16
 
 
 def plan_to_run(settings: Settings, machine: Machine) -> Plan:
@@ -34,6 +38,11 @@ def plan_to_train(settings: Settings, recipe: Recipe, machine: Machine, shards: 
     plan = plan_training(demand, machine, trained, kept + teacher, shards)
     _check_text_encoder(transformer, machine)
     return plan
+
+
+def worth_compiling(settings: Settings, transformer: Any, device: torch.device) -> bool:
+    """The settings decide, not the clip's length, so that every part of a job runs the same code."""
+    return device.type == "cuda" and settings.steps * demand_of(settings, transformer).flops > _FLOPS_WORTH_COMPILING
 
 
 def demand_of(settings: Settings, transformer: WanVACETransformer3DModel) -> Demand:
