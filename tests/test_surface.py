@@ -8,6 +8,7 @@ from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
 from facedouble.engines.mesh import kernels
+from facedouble.engines.mesh.eyes import tint_iris
 from facedouble.engines.mesh.shape import Reshaping
 from facedouble.identity.synthetic import synthetic_face
 from facedouble.surface import atlas, landmarks, maps
@@ -48,19 +49,46 @@ def test_the_nearer_triangle_hides_the_further():
     assert out == pytest.approx(1)
 
 
-@given(seeds)
-def test_repainting_is_its_formula(seed):
+@given(seeds, st.booleans())
+def test_repainting_is_its_formula(seed, sharp):
     random = np.random.default_rng(seed)
-    plate, places = random.random((6, 7, 4), "f4"), random.uniform(0.2, 0.8, (6, 7, 2)).astype("f4")
+    plate, places = (
+        cv2.blur(random.random((12, 13, 4), "f4"), (2, 2)),
+        random.uniform(0.2, 0.8, (12, 13, 2)).astype("f4"),
+    )
+    shifts = (random.integers(-32, 32, (12, 13, 2)) / 32).astype("f4")
     skins, light = (cv2.blur(random.uniform(0.4, 1, shape).astype("f4"), (3, 3)) for shape in ((16, 16, 8), (8, 8, 4)))
-    places[0] = -1
-    new, old, lit = (atlas.look_up(layer.copy(), places)[1:] for layer in (skins[..., :4], skins[..., 4:], light))
-    rgb, bare, follow = plate[1:, :, :3], 1 - plate[1:, :, 3:], new[..., 3:]
-    change = (rgb + BLACK) / (old[..., :3] * lit[..., :3]) - 1
+    places[0], shifts[0, 1:], shifts[0, 0] = -1, 0.01, -1
+    out, changed = kernels.repaint(plate, np.dstack([shifts, places]), np.full((12, 13), sharp), skins, light, 0.02)
+    assert np.array_equal(out[0], plate[0, :, :3]) and not changed[0, 1:].any() and changed[1:].all() and changed[0, 0]
+
+    sources = (shifts + np.dstack(np.meshgrid(range(13), range(12)))).astype("f4")
+    warped = cv2.remap(plate, sources, None, cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR)
+    new, old, lit = (atlas.look_up(layer.copy(), places.clip(0.2)) for layer in (skins[..., :4], skins[..., 4:], light))
+    rgb, bare, follow = warped[..., :3], 1 - warped[..., 3:].clip(0, 1), new[..., 3:]
+    change = (rgb.clip(0) + BLACK) / (old[..., :3] * lit[..., :3]) - 1
     drawn = new[..., :3] * lit[..., :3] * (1 + bare * (follow * change + (1 - follow) * change.clip(-0.02, 0.02)))
-    out = kernels.repaint(plate, places, skins, light, 0.02)
-    assert out[1:] == pytest.approx(maps.mix(rgb, drawn - BLACK, old[..., 3] * lit[..., 3]), abs=0.01)
-    assert np.array_equal(out[0], plate[0, :, :3])
+    expected = maps.mix(rgb, drawn - BLACK, old[..., 3] * lit[..., 3])
+    assert out[2:-3, 2:-3] == pytest.approx(expected[2:-3, 2:-3], abs=0.005)
+
+
+def test_normals_are_the_summed_cross_products():
+    points, triangles = atlas.vertices(atlas.atlas().shape), atlas.atlas().triangles
+    a, b, c = points[triangles.T]
+    summed = np.zeros_like(points)
+    np.add.at(summed, triangles, np.cross(c - a, b - a)[:, None])
+    assert atlas.normals(points) == pytest.approx(summed / np.linalg.norm(summed, axis=1, keepdims=True), abs=1e-4)
+
+
+@pytest.mark.parametrize("gain", [0.5, 1.4])
+def test_tinting_changes_the_iris_and_leaves_the_white_and_the_glint(gain):
+    y, x = np.mgrid[:30, :40]
+    before = np.where(np.hypot(x - 20, y - 15) < 8, 0.2, 0.8)[..., None].repeat(3, axis=2).astype("f4")
+    before[12, 17] = 1
+    rgb, opening = before.copy(), np.full((26, 36), 255, np.uint8)
+    tint_iris(rgb, np.zeros((30, 40, 2), "f4"), 2, 2, opening, 20.0, 15.0, 8.0, np.full(3, gain, "f4"))
+    assert rgb[15, 25] == pytest.approx((0.2 + BLACK) * gain - BLACK, abs=1e-4)
+    assert np.array_equal(rgb[before > 0.5], before[before > 0.5])
 
 
 def test_an_edge_drags_the_backdrop_less_the_further_it_is():
@@ -70,14 +98,6 @@ def test_an_edge_drags_the_backdrop_less_the_further_it_is():
     expected = 3 * np.maximum(1 - (np.abs(np.arange(21) - 10) / 5) ** 2, 0) ** 2
     assert field[10, :, 0] == pytest.approx(expected, abs=1e-3)
     assert not field[..., 1].any()
-
-
-def test_unpacking_adds_each_pixels_own_position():
-    layers = np.random.default_rng(0).normal(0, 0.05, (5, 6, 4)).astype("f4")
-    sources, places, moved = kernels.unpack(layers, 0.04)
-    assert sources == pytest.approx(layers[..., :2] + np.dstack(np.meshgrid(range(6), range(5))))
-    assert np.array_equal(places, layers[..., 2:])
-    assert np.array_equal(moved, (layers[..., 2] >= 0) | (np.abs(layers[..., :2]).sum(axis=2) > 0.04))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,5 +1,6 @@
 """A rectangle of whole pixels."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,9 +15,9 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, points: np.ndarray, margin: float = 0.0) -> Self:
         """The smallest box that holds `points` (n × 2 or more, x first) with `margin` pixels to spare."""
-        left, top = np.floor(points[:, :2].min(axis=0) - margin)
-        right, bottom = np.ceil(points[:, :2].max(axis=0) + margin)
-        return cls(int(left), int(top), int(right - left) + 1, int(bottom - top) + 1)
+        x, y = points[:, 0], points[:, 1]
+        left, top = math.floor(x.min() - margin), math.floor(y.min() - margin)
+        return cls(left, top, math.ceil(x.max() + margin) - left + 1, math.ceil(y.max() + margin) - top + 1)
 
     @property
     def empty(self) -> bool:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from facedouble.surface import landmarks
-from facedouble.surface.raster import rasterise
+from facedouble.surface.raster import rasterise, vertex_normals
 
 SPAN = 3.2  # eye distances across the map, and down it
 EYE_LINE = 1.2  # eye distances from the top of the map
@@ -48,10 +48,16 @@ def mirrored(shape: np.ndarray) -> np.ndarray:
 
 def vertices(mesh: np.ndarray) -> np.ndarray:
     """The surface's vertices for a tracked mesh: its skin points, then the crown."""
-    bridge = mesh[landmarks.NOSE_BRIDGE]
-    rise = mesh[landmarks.FOREHEAD] - bridge + 0.25 * (mesh[landmarks.EARS].mean(axis=0) - bridge)
-    crown = mesh[_BROW_LINE] + _CROWN_RISE[:, None] * rise
-    return np.vstack([mesh[: landmarks.SKIN_COUNT], crown], dtype=np.float32)
+    return np.concatenate([mesh[: landmarks.SKIN_COUNT], _crown() @ mesh[: landmarks.SKIN_COUNT]], dtype=np.float32)
+
+
+@functools.cache
+def _crown() -> np.ndarray:
+    """Each of its points as a weighted sum of the skin's."""
+    point = np.eye(landmarks.SKIN_COUNT, dtype=np.float32)
+    bridge = point[landmarks.NOSE_BRIDGE]
+    rise = point[landmarks.FOREHEAD] - bridge + 0.25 * (point[landmarks.EARS].mean(axis=0) - bridge)
+    return point[_BROW_LINE] + _CROWN_RISE[:, None] * rise
 
 
 def facing(points: np.ndarray) -> np.ndarray:
@@ -60,11 +66,7 @@ def facing(points: np.ndarray) -> np.ndarray:
 
 
 def normals(points: np.ndarray) -> np.ndarray:
-    triangles = atlas().triangles
-    a, b, c = points[triangles.T]
-    outward = np.repeat(np.cross(c - a, b - a), 3, axis=0)
-    summed = np.column_stack([np.bincount(triangles.ravel(), axis, len(points)) for axis in outward.T])
-    return summed / np.maximum(np.linalg.norm(summed, axis=1, keepdims=True), 1e-9)
+    return vertex_normals(np.ascontiguousarray(points, np.float32), atlas().triangles)
 
 
 def spread(values: np.ndarray, size: int, outside: float = 0.0) -> np.ndarray:

@@ -48,11 +48,13 @@ RIGID = np.array(
      116, 345, 143, 372, 188, 412, 93, 323]
 )  # fmt: skip
 
+_EYE_TO_EYE = np.array([-0.5, -0.5, 0.5, 0.5], np.float32)
+
 
 def eye_distance(mesh: np.ndarray) -> np.ndarray:
     """Between the eyes' centres, in 3D, for meshes of shape (..., points, 3): the unit of length on a face."""
-    centres = mesh[..., EYE_CORNERS, :].mean(axis=-2)
-    return np.linalg.norm(centres[..., 1, :] - centres[..., 0, :], axis=-1)
+    across = _EYE_TO_EYE @ mesh.take(EYE_CORNERS.ravel(), axis=-2)
+    return np.sqrt(np.vecdot(across, across))
 
 
 def five_points(mesh: np.ndarray) -> np.ndarray:

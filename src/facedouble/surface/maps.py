@@ -26,7 +26,11 @@ def resize(picture: np.ndarray, size: int) -> np.ndarray:
 
 def like(weight: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """A one-channel map, shaped to multiply `picture`."""
-    return weight[..., None] if picture.ndim > weight.ndim else weight
+    if picture.ndim <= weight.ndim:
+        return weight
+    if picture.shape[2:] == (3,) and weight.dtype == np.float32:  # NumPy broadcasts slowly along so short an axis
+        return cv2.cvtColor(weight, cv2.COLOR_GRAY2RGB)
+    return weight[..., None]
 
 
 def hues(log: np.ndarray) -> np.ndarray:
@@ -57,7 +61,7 @@ def mix(one: np.ndarray, other: np.ndarray, share: np.ndarray) -> np.ndarray:
 
 def ramp(value: np.ndarray | float, zero: float, one: float) -> np.ndarray:
     """A smooth step from 0 at `zero` to 1 at `one`."""
-    step = np.clip((value - zero) / (one - zero), 0, 1).astype(np.float32, copy=False)
+    step = np.asarray((value - zero) / (one - zero), np.float32).clip(0, 1)
     return step * step * (3 - 2 * step)
 
 

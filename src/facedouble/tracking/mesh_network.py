@@ -41,8 +41,8 @@ class _Part:
     def patch_to_picture(self, mesh: np.ndarray) -> np.ndarray:
         x, y = mesh[self.right, :2] - mesh[self.left, :2]
         axes = np.array([[x, -y], [y, x]]) / max(math.hypot(x, y), 1e-6)
-        level = mesh[self.points, :2] @ axes
-        low, high = level.min(axis=0), level.max(axis=0)
+        level = axes.T @ mesh[self.points, :2].T
+        low, high = level.min(axis=1), level.max(axis=1)
         linear = axes * ((high - low) * _MARGIN / _PATCH)
         return np.column_stack([linear, axes @ (low + high) / 2 - linear.sum(axis=1) * _PATCH / 2])
 
@@ -102,7 +102,7 @@ def window_around(mesh: np.ndarray) -> Window:
     # In profile the eyes line up behind each other, and only the face's long axis still tells its roll.
     roll = math.atan2(y - 0.25 * down_x, x + 0.25 * down_y)
     axes = np.array([[math.cos(roll), -math.sin(roll)], [math.sin(roll), math.cos(roll)]])
-    level = mesh[:, :2] @ axes
-    low, high = level.min(axis=0), level.max(axis=0)
+    level = axes.T @ mesh[:, :2].T
+    low, high = level.min(axis=1), level.max(axis=1)
     centre = axes @ (low + high) / 2
     return Window(float(centre[0]), float(centre[1]), max(float((high - low).max()) * _MARGIN, 1.0), roll)

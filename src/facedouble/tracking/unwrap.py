@@ -1,5 +1,6 @@
 """Lays a crop flat on the surface map."""
 
+import functools
 from dataclasses import dataclass
 
 import cv2
@@ -19,14 +20,14 @@ class Flat:
     facing: np.ndarray  # size × size: the cosine between the skin's normal and the camera; 0 off the surface
     bare: np.ndarray  # size × size: 1 where the skin is in the frame with nothing in front of it
 
-    @property
+    @functools.cached_property
     def seen(self) -> np.ndarray:
         return self.bare * maps.ramp(self.facing, 0.05, 0.3)
 
 
 def unwrap(crop: Crop, size: int) -> Flat:
     points = atlas.vertices(crop.mesh)
-    picture = cv2.merge([crop.rgb, 1 - crop.cover])
+    picture = crop.with_cover
     at = crop.pixels(points)
     at[:, 2] = atlas.facing(points)
     texels_a_pixel = size / atlas.SPAN / float(landmarks.eye_distance(crop.mesh))
@@ -36,7 +37,9 @@ def unwrap(crop: Crop, size: int) -> Flat:
     x, y, facing, _ = cv2.split(atlas.spread(at, size, outside=-9))
     flat = cv2.remap(picture, x, y, cv2.INTER_CUBIC if size > 128 else cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     inside = (x > -1) & (y > -1) & (x < picture.shape[1]) & (y < picture.shape[0])
-    return Flat(to_log(flat[..., :3]), np.maximum(facing, 0), np.clip(flat[..., 3], 0, 1) * inside)
+    return Flat(
+        to_log(cv2.cvtColor(flat, cv2.COLOR_RGBA2RGB)), np.maximum(facing, 0), np.clip(1 - flat[..., 3], 0, 1) * inside
+    )
 
 
 def to_log(rgb: np.ndarray) -> np.ndarray:

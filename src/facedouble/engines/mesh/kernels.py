@@ -1,10 +1,14 @@
 """The per-pixel work of the mesh engine."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
+from facedouble.surface.quads import Quad, lane, least, load, most, store
 from facedouble.tracking.unwrap import BLACK
 
+LEAST_SHIFT = np.float32(0.04)  # pixels
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)  # Python's own would widen the arithmetic
 
 
@@ -35,63 +39,79 @@ def splat_edges(points: np.ndarray, shifts: np.ndarray, edges: np.ndarray, reach
 
 
 @numba.njit(inline="always")
-def _spot(u: float, v: float, layer: np.ndarray) -> tuple[np.uint64, np.uint64, np.uint64, float, float]:
-    """Where a place lies in the flattened map: its texel, the steps right and down, and the shares of those."""
-    size, last = np.float32(len(layer)), np.float32(len(layer) - 1.001)
-    x, y = min(max(u * size - _HALF, _ZERO), last), min(max(v * size - _HALF, _ZERO), last)
-    right, down = np.uint64(layer.shape[2]), np.uint64(layer.shape[2] * len(layer))  # unsigned indices are unchecked
-    return np.uint64(np.int32(y)) * down + np.uint64(np.int32(x)) * right, right, down, x - np.floor(x), y - np.floor(y)
+def _within(value: Any, last: Any) -> np.float32:
+    return min(max(value, _ZERO), last)
 
 
 @numba.njit(inline="always")
-def _bilinear(flat: np.ndarray, spot: tuple[np.uint64, np.uint64, np.uint64, float, float], channel: int) -> float:
-    start, right, down, across, below = spot
-    at = start + np.uint64(channel)
-    top = flat[at] + across * (flat[at + right] - flat[at])
-    bottom = flat[at + down] + across * (flat[at + down + right] - flat[at + down])
-    return top + below * (bottom - top)
+def _linear(picture: np.ndarray, x: np.float32, y: np.float32, channel: int) -> Quad:
+    """Four channels between pixels. The edge repeats."""
+    height, width, step = picture.shape
+    x, y = _within(x, np.float32(width - 1)), _within(y, np.float32(height - 1))
+    column, row = min(np.int64(x), width - 2), min(np.int64(y), height - 2)
+    at, across, down = (row * width + column) * step + channel, x - np.float32(column), y - np.float32(row)
+    top, bottom = load(picture, at), load(picture, at + width * step)
+    top = top + (load(picture, at + step) - top) * across
+    bottom = bottom + (load(picture, at + (width + 1) * step) - bottom) * across
+    return top + (bottom - top) * down
+
+
+@numba.njit(inline="always")
+def _keys(share: np.float32) -> tuple[np.float32, ...]:
+    """The weights of Keys' cubic, with a = −0.75."""
+    a, rest = np.float32(-0.75), _ONE - share
+    before, after = a * share * rest * rest, a * rest * share * share
+    eased = share * share * (np.float32(3) - share - share)
+    return before, _ONE - eased - after, eased - before, after
+
+
+@numba.njit(inline="always")
+def _cubic(picture: np.ndarray, x: np.float32, y: np.float32) -> Quad:
+    """At least two pixels inside the edge."""
+    column, row, width = np.int64(x), np.int64(y), picture.shape[1]
+    across, down = _keys(x - np.float32(column)), _keys(y - np.float32(row))
+    total = load(picture, 0) * _ZERO
+    for line in range(4):
+        at = 4 * ((row + line - 1) * width + column - 1)
+        near = load(picture, at + 4) * across[1] + load(picture, at + 8) * across[2]
+        total = total + (near + load(picture, at) * across[0] + load(picture, at + 12) * across[3]) * down[line]
+    return total
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def repaint(plate: np.ndarray, places: np.ndarray, skins: np.ndarray, light: np.ndarray, grain: float) -> np.ndarray:
+def repaint(
+    plate: np.ndarray, warp: np.ndarray, sharp: np.ndarray, skins: np.ndarray, light: np.ndarray, grain: float
+) -> tuple[np.ndarray, np.ndarray]:
     """The new skin under this frame's light, with what the plate does that the actor's steady face does not.
 
-    `plate` (h × w × 4) is the warped colour and cover. The others are surface maps: `skins` holds the new colour,
-    `Look.follow`, the actor's colour and the steady matte, and `light` a gain of colour and this frame's matte.
+    `plate` is colour and cover, and `warp` each pixel's shift and place (both h × w × 4). Cubic interpolation is kept
+    for the pixels that are `sharp`. The others are surface maps: `skins` holds the new colour, `Look.follow`, the
+    actor's colour and the steady matte, and `light` a gain of colour and this frame's matte.
+    Returns the colour, and 1 for each pixel that is on the face or has moved.
     """
     height, width = plate.shape[:2]
-    out = np.empty((height, width, 3), np.float32)
-    black, noise, skin, gains = np.float32(BLACK), np.float32(grain), skins.ravel(), light.ravel()
-    for y in range(height):
-        for x in range(width):
-            for c in range(3):
-                out[y, x, c] = plate[y, x, c]
-            if places[y, x, 0] < 0:
-                continue
-            fine, coarse = (
-                _spot(places[y, x, 0], places[y, x, 1], skins),
-                _spot(places[y, x, 0], places[y, x, 1], light),
-            )
-            matte, follow = _bilinear(skin, fine, 7) * _bilinear(gains, coarse, 3), _bilinear(skin, fine, 3)
-            bare = _ONE - min(max(plate[y, x, 3], _ZERO), _ONE)
-            for c in range(3):
-                value, gain = plate[y, x, c], _bilinear(gains, coarse, c)
-                change = (max(value, _ZERO) + black) / (_bilinear(skin, fine, 4 + c) * gain) - _ONE
-                change = bare * (follow * change + (_ONE - follow) * min(max(change, -noise), noise))
-                out[y, x, c] = value + matte * (_bilinear(skin, fine, c) * gain * (_ONE + change) - black - value)
-    return out
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def unpack(layers: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From each pixel's shift and place (h × w × 4) to its source, its place, and 1 if it is on the face or moves."""
-    height, width = layers.shape[:2]
-    sources, places = np.empty((height, width, 2), np.float32), np.empty((height, width, 2), np.float32)
-    moved = np.empty((height, width), np.float32)
-    for y in range(height):
-        for x in range(width):
-            across, down = layers[y, x, 0], layers[y, x, 1]
-            sources[y, x, 0], sources[y, x, 1] = np.float32(x) + across, np.float32(y) + down
-            places[y, x, 0], places[y, x, 1] = layers[y, x, 2], layers[y, x, 3]
-            moved[y, x] = (layers[y, x, 2] >= 0) | (abs(across) + abs(down) > least)
-    return sources, places, moved
+    # A quad runs one float past its pixel's three.
+    out, changed = np.empty(height * width * 3 + 1, np.float32), np.ones((height, width), np.float32)
+    black, noise, fine, coarse = np.float32(BLACK), np.float32(grain), np.float32(len(skins)), np.float32(len(light))
+    for row in range(height):
+        for column in range(width):
+            pixel = row * width + column
+            own = load(warp, 4 * pixel)
+            x, y, u, v = np.float32(column) + lane(own, 0), np.float32(row) + lane(own, 1), lane(own, 2), lane(own, 3)
+            if u < 0 and abs(lane(own, 0)) + abs(lane(own, 1)) <= LEAST_SHIFT:
+                changed[row, column], value = _ZERO, load(plate, 4 * pixel)
+            elif sharp[row, column] and 1 <= x < width - 2 and 1 <= y < height - 2:
+                value = _cubic(plate, x, y)
+            else:
+                value = _linear(plate, x, y, 0)
+            if u >= 0:
+                x, y = u * fine - _HALF, v * fine - _HALF
+                new, old = _linear(skins, x, y, 0), _linear(skins, x, y, 4)
+                gain = _linear(light, u * coarse - _HALF, v * coarse - _HALF, 0)
+                matte, follow = lane(old, 3) * lane(gain, 3), lane(new, 3)
+                bare = _ONE - _within(lane(value, 3), _ONE)
+                change = (most(value, _ZERO) + black) / (old * gain) - _ONE
+                change = (change * follow + least(most(change, -noise), noise) * (_ONE - follow)) * bare
+                value = value + (new * gain * (change + _ONE) - black - value) * matte
+            store(out, 3 * pixel, value)
+    return out[:-1].reshape(height, width, 3), changed

@@ -9,7 +9,7 @@ from facedouble.engines.mesh.eyes import recolour
 from facedouble.engines.mesh.focus import FocusMeter
 from facedouble.engines.mesh.kernels import repaint
 from facedouble.engines.mesh.look import Look, plainness
-from facedouble.engines.mesh.warp import warp, warped
+from facedouble.engines.mesh.warp import features, warp
 from facedouble.surface import atlas, maps
 from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
@@ -38,13 +38,13 @@ class Painter:
             np.maximum(small.lips, small.from_mouth < 0.03), 0.02
         )
         corners = blob(COARSE, 0.47, 1.01, 0.13, 0.1)
-        self._stretching = np.dstack([lids * (x < 0), lids * (x > 0), corners, lips]).clip(0, 1)
+        self._stretching = np.stack([lids * (x < 0), lids * (x > 0), corners, lips]).clip(0, 1)
 
     def paint(self, crop: Crop, look: Look) -> Patch:
         pose = Pose.fit(crop.mesh, atlas.atlas().shape)
         reshaped = look.reshaping.apply(crop.mesh, pose)
-        sources, places, moved = warp(crop, reshaped)
-        plate = warped(crop, reshaped, sources)
+        warped = warp(crop, reshaped)
+        shifts, places = warped[..., :2], warped[..., 2:]
 
         skin, skins = self._latest
         if look.skin is not skin:
@@ -55,11 +55,13 @@ class Painter:
         # A face with fewer pixels than the map has texels would shimmer without some blur of its own.
         blur = np.maximum(self._focus(flat) * texels, 0.45 * np.sqrt(max((texels / pose.scale) ** 2 - 1.5, 0)))
         light = self._light(flat, Expression.of(pose.to_head(crop.mesh)))
-        rgb = repaint(plate, places, skins.blurred(blur), light, self._grain)
-        recolour(rgb, crop.pixels(reshaped), sources, crop.pixels(crop.mesh), look.iris_gain)
+        rgb, changed = repaint(
+            crop.with_cover, warped, features(crop, reshaped), skins.blurred(blur), light, self._grain
+        )
+        recolour(rgb, crop.pixels(reshaped), shifts, crop.pixels(crop.mesh), look.iris_gain)
         if look.paint is not None:
             rgb += (rgb + BLACK) * atlas.look_up(_Layer(np.expm1(look.paint)).blurred(blur), places)
-        return Patch(rgb, moved, places)
+        return Patch(rgb, changed, places)
 
     def _light(self, flat: Flat, expression: Expression) -> np.ndarray:
         """This frame's light against the steady face's, and where the new skin may show: 4 channels."""
@@ -68,7 +70,10 @@ class Painter:
         # A portrait shows neither closed lids nor the inside of open lips: its dark lines would be smeared over them.
         closed = maps.ramp(expression.lids / np.maximum(self._lids, 0.03), 0.9, 0.45)
         stretched = np.append(closed, [maps.ramp(expression.gape, 0.05, 0.25), maps.ramp(expression.gape, 0.02, 0.1)])
-        return cv2.merge([np.exp(change), matte * np.prod(1 - self._stretching * stretched, axis=2)])
+        for region, amount in zip(self._stretching, stretched.astype(np.float32), strict=True):
+            if amount:
+                matte *= 1 - region * amount
+        return cv2.merge([np.exp(change), matte])
 
 
 class _Layer:

@@ -6,14 +6,13 @@ import cv2
 import numpy as np
 
 from facedouble.box import Box
-from facedouble.engines.mesh.kernels import splat_edges, unpack
+from facedouble.engines.mesh.kernels import splat_edges
 from facedouble.surface import atlas, landmarks
 from facedouble.surface.raster import rasterise
 from facedouble.tracking.crop import Crop
 
 _CELL = 0.06  # eye distances: the grid on which the background gives way
 _REACH = (0.1, 0.22)  # eye distances: how far from the face it does
-_LEAST_SHIFT = 0.04  # pixels
 
 
 @functools.cache
@@ -22,8 +21,8 @@ def _edges() -> np.ndarray:
     return np.unique(np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=2).reshape(-1, 2)), axis=0)
 
 
-def warp(crop: Crop, reshaped: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sources (h × w × 2, crop pixels), places (as in `Patch`), and the mask of pixels that may change."""
+def warp(crop: Crop, reshaped: np.ndarray) -> np.ndarray:
+    """h × w × 4: the way from each pixel to its source, and its place as in `Patch`."""
     height, width = crop.cover.shape
     source, target = (crop.pixels(atlas.vertices(mesh)) for mesh in (crop.mesh, reshaped))
     unit = float(landmarks.eye_distance(crop.mesh))
@@ -39,19 +38,14 @@ def warp(crop: Crop, reshaped: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
 
     places = (atlas.atlas().texels(1) + 0.5).astype(np.float32)
     rasterise(target, atlas.atlas().triangles, np.hstack([shifts, places]), layers)
-    return unpack(layers, _LEAST_SHIFT)
+    return layers
 
 
-def warped(crop: Crop, reshaped: np.ndarray, sources: np.ndarray) -> np.ndarray:
-    """Colour and cover in the new shape: h × w × 4.
-
-    Cubic interpolation costs four times as much, so it is kept for the eyes and mouth, whose detail is the plate's.
-    """
-    plate = cv2.merge([crop.rgb, crop.cover])
-    out = cv2.remap(plate, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+def features(crop: Crop, reshaped: np.ndarray) -> np.ndarray:
+    """h × w: true around the eyes and the mouth, whose detail is the plate's own."""
+    found, points = np.zeros(crop.cover.shape, bool), crop.pixels(reshaped)
     margin = 0.06 * float(landmarks.eye_distance(reshaped))
     for part in (*landmarks.EYES, landmarks.MOUTH):
-        box = Box.around(crop.pixels(reshaped[part]), margin).within(crop.box.width, crop.box.height)
-        if not box.empty:
-            out[box.slices] = cv2.remap(plate, sources[box.slices], None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
-    return out
+        if not (box := Box.around(points[part], margin).within(crop.box.width, crop.box.height)).empty:
+            found[box.slices] = True
+    return found
