@@ -6,33 +6,18 @@ Models and compiled kernels are present, and nothing is kept about the clip.
 """
 
 import argparse
-import os
-import shutil
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import av
 import numpy as np
+from timing import FACEDOUBLE, FFMPEG, H264, Stopwatch
 
 import facedouble
 from facedouble.box import Box
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate
 from facedouble.surface import landmarks
-
-
-def timed(command: list[str | Path], environment: dict[str, str] | None = None) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def fidelity(plate: Path, results: list[Path]) -> list[float]:
@@ -57,28 +42,30 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        facedouble.models(output=folder / "models")
-        plain, swapped = folder / "plain.mp4", folder / "swapped.mp4"
-        environment = os.environ | {
-            "FACEDOUBLE_MODELS": str(folder / "models"),
-            "FACEDOUBLE_CACHE": str(folder / "cache"),
-        }
-        transcode = ["ffmpeg", "-v", "error", "-y", "-i", given.plate, "-c:v", "libx264", "-preset", "veryfast"]
-        transcode += ["-crf", "16", "-c:a", "copy", plain]
-        swap = [sys.executable, "-m", "facedouble", "swap", given.plate, "--face", given.portrait, "--who", "all"]
-        swap += ["-o", swapped, "--overwrite"]
-        runs = []
-        for _ in range(given.runs + 1):  # the first may compile kernels, and does not count
-            shutil.rmtree(folder / "cache", ignore_errors=True)
-            runs.append((timed(transcode), timed(swap, environment)))
-        seconds = [statistics.median(run[which][0] for run in runs[1:]) for which in range(2)]
+        watch, plain, swapped = Stopwatch(folder), folder / "plain.mp4", folder / "swapped.mp4"
+        facedouble.demo(folder / "demo")  # compiles the kernels
+        transcode = [*FFMPEG, "-i", given.plate, *H264, "-c:a", "copy", plain]
+        swap = [
+            *FACEDOUBLE,
+            "swap",
+            given.plate,
+            "--face",
+            given.portrait,
+            "--who",
+            "all",
+            "-o",
+            swapped,
+            "--overwrite",
+        ]
+        costs = watch.in_turn([transcode, swap], given.runs)
         print("| | Seconds | Peak memory | Size | PSNR away from the face |\n| --- | --- | --- | --- | --- |")
-        for which, (label, decibels) in enumerate(
-            zip(("ffmpeg", "facedouble"), fidelity(given.plate, [plain, swapped]), strict=True)
-        ):
-            memory, size = max(run[which][1] for run in runs[1:]), (plain, swapped)[which].stat().st_size / 1e6
-            print(f"| {label} | {seconds[which]:.1f} | {memory:.0f} MB | {size:.1f} MB | {decibels:.2f} dB |")
-        print(f"\n{seconds[1] / seconds[0]:.2f} times the transcode")
+        rows = zip(
+            ("ffmpeg", "facedouble"), costs, (plain, swapped), fidelity(given.plate, [plain, swapped]), strict=True
+        )
+        for label, cost, file, decibels in rows:
+            size = file.stat().st_size / 1e6
+            print(f"| {label} | {cost.seconds:.1f} | {cost.megabytes:.0f} MB | {size:.1f} MB | {decibels:.2f} dB |")
+        print(f"\n{costs[1].seconds / costs[0].seconds:.2f} times the transcode")
 
 
 if __name__ == "__main__":

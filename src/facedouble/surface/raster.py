@@ -1,5 +1,7 @@
 """Draws a triangle mesh, carrying four numbers from each vertex to each pixel."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -46,7 +48,7 @@ def rasterise(points: np.ndarray, triangles: np.ndarray, values: np.ndarray, out
 
 
 @numba.njit(inline="always")
-def _narrowed(left: float, right: float, share: float, slope: float) -> tuple[float, float]:
+def _narrowed(left: Any, right: Any, share: np.float32, slope: np.float32) -> tuple[Any, Any]:
     """The part of a span where `share + slope * x` is not negative."""
     if slope > 0:
         return max(left, (-_SLACK - share) / slope), right

@@ -10,6 +10,8 @@ from facedouble.tracking.unwrap import BLACK
 
 LEAST_SHIFT = np.float32(0.04)  # pixels
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)  # Python's own would widen the arithmetic
+# By LLVM, and not by Numba, which would count references to the arrays at every pixel.
+_inlined = numba.njit(forceinline=True, fastmath=True, error_model="numpy")
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -38,12 +40,12 @@ def splat_edges(points: np.ndarray, shifts: np.ndarray, edges: np.ndarray, reach
                 field[row, column, axis] /= weights[row, column]
 
 
-@numba.njit(inline="always")
+@_inlined
 def _within(value: Any, last: Any) -> np.float32:
     return min(max(value, _ZERO), last)
 
 
-@numba.njit(inline="always")
+@_inlined
 def _linear(picture: np.ndarray, x: np.float32, y: np.float32, channel: int) -> Quad:
     """Four channels between pixels. The edge repeats."""
     height, width, step = picture.shape
@@ -56,7 +58,7 @@ def _linear(picture: np.ndarray, x: np.float32, y: np.float32, channel: int) -> 
     return top + (bottom - top) * down
 
 
-@numba.njit(inline="always")
+@_inlined
 def _keys(share: np.float32) -> tuple[np.float32, ...]:
     """The weights of Keys' cubic, with a = −0.75."""
     a, rest = np.float32(-0.75), _ONE - share
@@ -65,7 +67,7 @@ def _keys(share: np.float32) -> tuple[np.float32, ...]:
     return before, _ONE - eased - after, eased - before, after
 
 
-@numba.njit(inline="always")
+@_inlined
 def _cubic(picture: np.ndarray, x: np.float32, y: np.float32) -> Quad:
     """At least two pixels inside the edge."""
     column, row, width = np.int64(x), np.int64(y), picture.shape[1]
