@@ -16,10 +16,10 @@ from facedouble.jobs.report import BatchReport, Report, Roster, Verdict
 from facedouble.jobs.roster import run_faces
 from facedouble.jobs.sources import FaceLike, PathLike
 from facedouble.jobs.swapping import Order, run_swap
+from facedouble.jobs.verifying import run_verify
 from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.keyframing.editors import EditorLike
 from facedouble.media.pass_writers import Pass
-from facedouble.provenance import read_label
 from facedouble.tracking.recogniser import Recogniser
 from facedouble.weights import ModelStatus, fetch_all, list_models
 
@@ -140,9 +140,8 @@ def keyframes(
 
 
 def verify(file: PathLike) -> Verdict:
-    """Whether a file, a sequence or a folder of frames is labelled as synthetic."""
-    label = read_label(Path(file))
-    return Verdict(label.valid, False, label.altered, label.consent, label.detail)
+    """Whether a file, a sequence or a folder of frames is labelled as synthetic, and whether a face is watermarked."""
+    return run_verify(Path(file), Workshop())
 
 
 def demo(output: PathLike = "facedouble-demo", *, progress: Progress | None = None) -> Report:

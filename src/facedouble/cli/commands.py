@@ -143,11 +143,12 @@ def keyframes(
 def verify(
     file: Annotated[Path, Argument(help="A file, a sequence or a folder of frames.")], json: Json = False
 ) -> None:
-    """Say whether a file is labelled as synthetic. Exits with 4 if it is not."""
+    """Say whether a file is labelled as synthetic, and whether it is watermarked. Exits with 4 if neither."""
     verdict = facedouble.verify(file)
     found = verdict.label or verdict.watermark
-    caveat = [] if found else ["Finding no mark proves nothing: re-encoding strips a label, and other tools add none."]
-    terminal.show([f"{file}: {verdict.detail}.", *caveat], verdict.as_json(), json)
+    lines = [f"{file}: {verdict.detail}.", f"Watermark: {verdict.watermark_detail}."]
+    caveat = "Finding no mark proves nothing: both marks can be lost or removed, and other tools add neither."
+    terminal.show(lines if found else [*lines, caveat], verdict.as_json(), json)
     raise typer.Exit(0 if found else NOT_LABELLED)
 
 

@@ -87,4 +87,5 @@ class Verdict(_Json):
     watermark: bool
     altered: bool  # labelled, but changed after signing
     consent: str | None  # the release form's SHA-256
-    detail: str
+    detail: str  # of the label
+    watermark_detail: str
