@@ -47,6 +47,7 @@ TREATMENTS = {
     "but 1 s": clip(seconds=1),
     "but half size": clip(shrunk(1 / 2)),
     "but a third of the size": clip(shrunk(1 / 3)),
+    "but preset veryfast": clip(codec="libx264 -crf 28 -preset veryfast"),
     "but CRF 33": clip(codec="libx264 -crf 33"),
     "but CRF 38": clip(codec="libx264 -crf 38"),
     "but VP9, CRF 40": clip(codec="libvpx-vp9 -crf 40 -b:v 0 -cpu-used 5"),
@@ -117,7 +118,9 @@ def alarms(media: Path, workshop: Workshop) -> None:
     searches = [(file, candidates) for file, candidates in searches if candidates]
     chances = [min(one.evidence.chance(public_key()) / one.share for one in found) for _, found in searches]
     alarmed = sum(chance < FALSE_ALARMS for chance in chances)
-    print(f"{alarmed} false alarms in {len(chances)} unswapped files with a face; the least chance is {min(chances):.2g}")
+    print(
+        f"{alarmed} false alarms in {len(chances)} unswapped files with a face; the least chance is {min(chances):.2g}"
+    )
 
     clips = [found[0].evidence for file, found in searches if file.parent.name == "clips"]
     values, bounds = [], []

@@ -26,8 +26,8 @@ def composite(frame: Frame, crop: Crop, patch: Patch, holdout: np.ndarray | None
     unit = float(landmarks.eye_distance(crop.mesh))
     cell = min(max(round(unit / _CELLS), 1), *matte.shape)
     mark = atlas.look_up(mark_at(frame.time, unit), patch.places[cell // 2 :: cell, cell // 2 :: cell])
-    arrays = (np.ascontiguousarray(array, np.float32) for array in (under, patch.rgb, matte, mark))
-    frame.paste(crop.box, blend_marked(*arrays, cell), matte)
+    under, over, matte = (np.ascontiguousarray(array, np.float32) for array in (under, patch.rgb, matte))
+    frame.paste(crop.box, blend_marked(under, over, matte, mark, cell), matte)
     return matte
 
 
