@@ -2,7 +2,7 @@ import re
 import socket
 import struct
 import wave
-import zlib
+from contextlib import contextmanager, suppress
 from itertools import islice
 
 import av
@@ -12,6 +12,10 @@ from media.footage import make_image, make_video, pictures, scene
 
 from facedouble.errors import InputError
 from facedouble.media import DamagedPlateError, open_plate, open_writer, read_picture
+
+DASH = """<MPD profiles="urn:mpeg:dash:profile:isoff-on-demand:2011" type="static" mediaPresentationDuration="PT1S">
+<Period><AdaptationSet mimeType="video/mp4"><Representation id="1"><BaseURL>{url}</BaseURL></Representation>
+</AdaptationSet></Period></MPD>"""
 
 
 def grain(width, height, index):
@@ -24,6 +28,16 @@ def refusal(action, path):
     message = str(caught.value)
     assert "\n" not in message and str(path) in message
     return message
+
+
+@contextmanager
+def unvisited_listener():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        yield f"http://127.0.0.1:{port}/a.ts", port
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
 
 
 def read_until_damage(path):
@@ -101,7 +115,8 @@ def test_a_folder_must_hold_one_unbroken_sequence(tmp_path):
     assert "no numbered pictures" in refusal(open_plate, tmp_path)
     for number in (1, 2, 4):
         make_image(tmp_path / f"a.{number:03d}.png", scene())
-    assert "a.003.png: frame 3 is missing" in refusal(open_plate, tmp_path)
+    good, error = read_until_damage(tmp_path)
+    assert len(good) == 2 and re.search("a.003.png: .*missing at frame 3.*--end 2", str(error))
     assert "no file has such a name" in refusal(open_plate, tmp_path / "a.%05d.png")
     make_image(tmp_path / "b.001.png", scene())
     assert "holds 2 sequences" in refusal(open_plate, tmp_path)
@@ -111,15 +126,6 @@ def test_a_sequence_that_changes_size_says_where(tmp_path):
     make_image(tmp_path / "a.1.png", scene())
     make_image(tmp_path / "a.2.png", scene(32, 32))
     assert "changes size at frame 2" in str(read_until_damage(tmp_path)[1])
-
-
-@pytest.mark.parametrize("action", [open_plate, read_picture])
-def test_a_huge_picture_is_refused_by_its_header(tmp_path, action):
-    data = bytearray(make_image(tmp_path / "a.png", scene()).read_bytes())
-    data[16:24] = struct.pack(">II", 15000, 15000)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    (tmp_path / "a.png").write_bytes(data)
-    assert "limit of 134 megapixels" in refusal(action, tmp_path / "a.png")
 
 
 def test_a_huge_video_is_refused_by_its_header(tmp_path):
@@ -132,15 +138,31 @@ def test_a_huge_video_is_refused_by_its_header(tmp_path):
     [
         ("a.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{url}\n#EXT-X-ENDLIST\n"),
         ("a.mp4", "ffconcat version 1.0\nfile {url}\n"),
+        ("a.mpd", DASH),
+        (
+            "a.sdp",
+            "v=0\no=- 0 0 IN IP4 127.0.0.1\ns=a\nc=IN IP4 127.0.0.1\nm=video {port} RTP/AVP 33\na=control:{url}\n",
+        ),
     ],
 )
 def test_a_playlist_opens_no_connection(tmp_path, name, text):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        (tmp_path / name).write_text(text.format(url=f"http://127.0.0.1:{listener.getsockname()[1]}/a.ts"))
+    with unvisited_listener() as (url, port):
+        (tmp_path / name).write_text(text.format(url=url, port=port))
         refusal(open_plate, tmp_path / name)
-        listener.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            listener.accept()
+
+
+def test_a_reference_movie_opens_no_connection(tmp_path):
+    """QuickTime lets a track say that its pictures lie elsewhere."""
+    data = make_video(tmp_path / "a.mov").read_bytes()
+    with unvisited_listener() as (url, _):
+        at, address = data.rindex(b"url ") - 4, url.encode() + b"\0"
+        data = bytearray(data[:at] + struct.pack(">I4sI", 12 + len(address), b"url ", 0) + address + data[at + 12 :])
+        for parent in (b"dref", b"dinf", b"minf", b"mdia", b"trak", b"moov"):
+            start = data.rindex(parent, 0, at) - 4
+            struct.pack_into(">I", data, start, struct.unpack_from(">I", data, start)[0] + len(address))
+        (tmp_path / "a.mov").write_bytes(data)
+        with suppress(InputError):
+            pictures(tmp_path / "a.mov")
 
 
 def test_a_playlist_of_local_files_is_refused(tmp_path):

@@ -1,6 +1,7 @@
 """Opening a video file, and decoding it up to its end or to where it breaks."""
 
 import itertools
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from facedouble.errors import InputError
+from facedouble.media.demuxing import SoundPackets
+from facedouble.media.framing import Bytes
 from facedouble.media.limits import MAX_PIXELS, check_size, unreadable
 
 THUMBNAILS = Disposition.attached_pic | Disposition.timed_thumbnails
@@ -16,8 +19,7 @@ THUMBNAILS = Disposition.attached_pic | Disposition.timed_thumbnails
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own skip the alpha
 _PLAYLISTS = ("hls", "dash", "concat", "imf")
 
-# Muxers round a file's stated length, and some count the last packet's duration where others don't.
-_LENGTH_TOLERANCE = 0.25  # seconds
+_MOST_REORDERED = 16  # pictures, as in H.264
 _SEEK_EARLY = 0.3  # seconds; formats without an index go by when a picture is decoded, which is before it is shown
 
 
@@ -57,31 +59,60 @@ def decode(container: InputContainer, stream: av.VideoStream, since: int | None 
     `since` is the timestamp of a key picture to begin at.
     """
     try:
-        for picture in _decode(container, stream) if since is None else _decode_since(container, stream, since):
-            if picture.is_corrupt or picture.decode_error_flags:
-                raise BrokenStreamError
-            yield picture
+        if since is not None:
+            yield from map(_whole, _decode_since(container, stream, since))
+            return
+        with Path(container.name.removeprefix("file:")).open("rb") as file:
+            yield from _decode(SoundPackets(container, stream, Bytes(file)), _decoder(stream))
     except av.FFmpegError as error:
         raise BrokenStreamError from error
 
 
-def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    decoder = _decoder(stream)
-    packets, end, last_dts, cut = 0, 0.0, None, False
-    for packet in container.demux():
-        end = max(end, float(((packet.pts or packet.dts or 0) + (packet.duration or 0)) * packet.time_base))
-        if packet.stream_index != stream.index or not packet.size:
-            continue
-        if cut := packet.is_corrupt:
-            break
-        packets, last_dts = packets + 1, packet.dts
-        yield from decoder.decode(packet)
-    held_back = decoder.decode(None)
-    if cut or _ends_early(container, stream, packets, end):
-        # A picture that is shown later than the last packet was decoded may come after one that is lost.
-        yield from (picture for picture in held_back if last_dts is not None and (picture.pts or 0) <= last_dts)
+def _is_damaged(picture: av.VideoFrame) -> bool:
+    return bool(picture.is_corrupt or picture.decode_error_flags)
+
+
+def _whole(picture: av.VideoFrame) -> av.VideoFrame:
+    if _is_damaged(picture):
         raise BrokenStreamError
-    yield from held_back
+    return picture
+
+
+def _decode(packets: SoundPackets, decoder: av.VideoCodecContext) -> Iterator[av.VideoFrame]:
+    """A picture may be built on one that is shown after it, so it waits until that is known to be whole."""
+    awaits: dict[int | None, int] = {}  # by a picture's timestamp, the latest one that is decoded no later than it
+    waiting: deque[av.VideoFrame] = deque()
+
+    def released(pictures: list[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        for picture in pictures:
+            waiting.append(_whole(picture))
+            while waiting and (len(waiting) > _MOST_REORDERED or awaits.get(waiting[0].pts, 0) <= (picture.pts or 0)):
+                awaits.pop(waiting[0].pts, None)
+                yield waiting.popleft()
+
+    last, latest = None, 0
+    for packet in packets:
+        if last is not None:
+            yield from released(decoder.decode(last))
+        if packet.pts is not None:
+            awaits[packet.pts] = latest = packet.pts if packet.is_keyframe else max(latest, packet.pts)
+        last = packet
+    yield from released(_last_pictures(last, packets, decoder))
+    yield from waiting
+    if packets.is_broken:
+        raise BrokenStreamError
+
+
+def _last_pictures(last: av.Packet | None, packets: SoundPackets, decoder: av.VideoCodecContext) -> list[av.VideoFrame]:
+    if last is None:
+        return []
+    pictures = decoder.decode(last) + decoder.decode(None)
+    if packets.is_broken and decoder.has_b_frames:
+        # A picture that is shown later than the last packet was decoded may come after one that is lost.
+        return [picture for picture in pictures if last.dts is not None and (picture.pts or 0) <= last.dts]
+    if packets.may_stop_anywhere:
+        return [picture for picture in pictures if not (picture.pts == last.pts and _is_damaged(picture))]
+    return pictures
 
 
 def _decode_since(container: InputContainer, stream: av.VideoStream, since: int) -> Iterator[av.VideoFrame]:
@@ -102,16 +133,6 @@ def _decoder(stream: av.VideoStream) -> av.VideoCodecContext:
         for tag in ("colorspace", "color_range", "color_primaries", "color_trc"):
             setattr(decoder, tag, getattr(stream.cctx, tag))
     decoder.options, decoder.thread_type = {"max_pixels": str(MAX_PIXELS)}, "AUTO"
+    if decoder.name == "png":  # other decoders would then stop at harmless slips that real cameras make
+        decoder.options |= {"err_detect": "crccheck+explode"}
     return decoder
-
-
-def _ends_early(container: InputContainer, stream: av.VideoStream, packets: int, end: float) -> bool:
-    """Whether the header promises more than `packets` pictures, or a later `end` in seconds."""
-    match container.format.name.split(",")[0]:
-        case "mov":
-            return packets < sum(entry.size > 0 for entry in stream.index_entries)
-        case "matroska" | "mxf" if container.duration and container.duration_estimation_method == "stream":
-            return end < container.duration / av.time_base - _LENGTH_TOLERANCE
-        case "avi":
-            return end < float(stream.frames * stream.time_base) - _LENGTH_TOLERANCE
-    return False

@@ -1,6 +1,7 @@
 """Reading and writing one picture file with its own depth, channels and header."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,9 @@ import numpy as np
 
 from facedouble.box import Box
 from facedouble.errors import InputError
-from facedouble.media.limits import check_readable, check_size, unreadable
+from facedouble.media.limits import check_bytes, check_readable, check_size, unreadable
+from facedouble.media.picture_checks import looks_whole
+from facedouble.media.pillow_files import upright_with_pillow
 from facedouble.media.samples import RgbSamples
 
 JPEG = (".jpg", ".jpeg")
@@ -69,7 +72,11 @@ def load_image(path: Path) -> Image:
     check_readable(path)
     with path.open("rb") as file:
         brand = file.read(12)[4:]
-    return _load_heif(path) if brand.startswith(b"ftyp") else _load_with_oiio(path)
+    if brand.startswith(b"ftyp"):
+        return _load_avif(path) if brand.startswith(b"ftypavi") else _load_heif(path)
+    if not looks_whole(path):
+        raise unreadable(path, "a picture")
+    return _load_with_oiio(path)
 
 
 def save_image(path: Path, image: Image, private: bool = False) -> None:
@@ -86,25 +93,34 @@ def _load_with_oiio(path: Path) -> Image:
     config.attribute("oiio:UnassociatedAlpha", 1)  # leave colour as it is stored
     file = oiio.ImageInput.open(str(path), config)
     if file is None:
-        oiio.geterror()  # or it is printed at exit
+        _forget_error(oiio)
         raise unreadable(path, "a picture")
     try:
-        parts = [_read_part(file, 0, path)]
+        specs = [file.spec(0, 0).copy()]
         is_exr = file.format_name() == "openexr"
-        while (more := file.seek_subimage(len(parts), 0)) and is_exr:
-            parts.append(_read_part(file, len(parts), path))
+        while is_exr and file.seek_subimage(len(specs), 0):
+            specs.append(file.spec(len(specs), 0).copy())
+        for spec in specs:
+            check_size(path, spec.width, spec.height)
+        check_bytes(path, sum(spec.image_bytes() for spec in specs))
+        parts = [_read_part(file, index, spec, path) for index, spec in enumerate(specs)]
+        more = not is_exr and file.seek_subimage(1, 0)
         image = _with_display_window(parts[0], path) if is_exr else parts[0]
         if (image.icc_profile or b"")[16:20] == b"CMYK":  # the reader has turned the inks to RGB
             image.spec.erase_attribute("ICCProfile.*")
         return replace(image, other_parts=tuple(parts[1:]), has_other_pages=more)
     finally:
-        file.geterror()
+        _forget_error(file)
         file.close()
 
 
-def _read_part(file: Any, index: int, path: Path) -> Image:
-    spec = file.spec(index, 0).copy()
-    check_size(path, spec.width, spec.height)
+def _forget_error(source: Any) -> None:
+    """Or it is printed at exit."""
+    with suppress(UnicodeDecodeError):  # it may quote a damaged header
+        source.geterror()
+
+
+def _read_part(file: Any, index: int, spec: Any, path: Path) -> Image:
     if spec.deep or spec.depth > 1:
         raise InputError(f"{path}: it is a deep or volume image. Flatten it first.")
     dtype = str(spec.format) if str(spec.format) in ("uint8", "uint16", "half") else "float"
@@ -129,6 +145,7 @@ def _with_display_window(image: Image, path: Path) -> Image:
         )
     )
     check_size(path, both.width, both.height)
+    check_bytes(path, both.width * both.height * spec.pixel_bytes())
     canvas = np.zeros((both.height, both.width, spec.nchannels), image.pixels.dtype)
     pixels, shown = (canvas[box._replace(x=box.x - both.x, y=box.y - both.y).slices] for box in (data, display))
     pixels[:] = image.pixels
@@ -172,9 +189,19 @@ def _load_heif(path: Path) -> Image:
         file = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)
         check_size(path, *file.size)
         image = new_image(np.atleast_3d(np.array(file)))
-    except (ValueError, RuntimeError, EOFError) as error:
+    except (ValueError, RuntimeError, EOFError, SyntaxError, IndexError) as error:
         raise unreadable(path, "a picture") from error
     if profile := file.info.get("icc_profile"):
+        image.set_icc_profile(profile)
+    return image
+
+
+def _load_avif(path: Path) -> Image:
+    """Pillow reads only 8 bits."""
+    if not (picture := upright_with_pillow(path)):
+        raise unreadable(path, "a picture")
+    image = new_image(np.atleast_3d(np.array(picture)))
+    if profile := picture.info.get("icc_profile"):
         image.set_icc_profile(profile)
     return image
 

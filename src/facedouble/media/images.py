@@ -12,6 +12,7 @@ from facedouble.errors import InputError
 from facedouble.media.colour import LINEAR, Transfer, exposed_transfer, tagged_colorspace
 from facedouble.media.frame import Frame
 from facedouble.media.image_files import WRITABLE, Image, load_image
+from facedouble.media.limits import plausible_aspect
 from facedouble.media.numbering import Numbering
 from facedouble.media.orientation import Orientation
 from facedouble.media.plate import SWAPPED, DamagedPlateError, Plate
@@ -52,6 +53,8 @@ class ImagePlate(Plate):
     def frame(self, index: int) -> ImageFrame:
         """The frame in `files[index]`."""
         file, number = self.files[index], self.first + index
+        if self.numbering and file != self.numbering.file(number):
+            raise DamagedPlateError(self.numbering.file(number), number, self.first, "has a file missing")
         try:
             image = load_image(file)
         except InputError as error:
@@ -83,7 +86,7 @@ class ImagePlate(Plate):
 
 
 def open_images(path: Path, numbering: Numbering | None, colorspace: str | None) -> ImagePlate:
-    numbers = numbering.numbers() if numbering else range(1)
+    numbers = numbering.numbers() if numbering else [0]
     files = [numbering.file(number) for number in numbers] if numbering else [path]
     image = load_image(files[0])
     samples, spec = image.samples(), image.spec
@@ -98,7 +101,7 @@ def open_images(path: Path, numbering: Numbering | None, colorspace: str | None)
         files=files,
         width=width,
         height=height,
-        pixel_aspect=orientation.pixel_aspect(spec.get_float_attribute("PixelAspectRatio", 1) or 1),
+        pixel_aspect=orientation.pixel_aspect(plausible_aspect(spec.get_float_attribute("PixelAspectRatio", 1))),
         rate=float(rate),
         first=numbers[0],
         expected_frames=len(files),

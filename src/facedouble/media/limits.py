@@ -6,6 +6,11 @@ from pathlib import Path
 from facedouble.errors import InputError
 
 MAX_PIXELS = 16384 * 8192  # four times an 8K frame, and more than a 100-megapixel photograph
+MAX_BYTES = 4 << 30  # of one picture's channels and parts together: a 4K frame with 240 half-float channels
+MAX_FRAME_DIGITS = 18  # a frame's number must fit in 64 bits
+
+_MOST_STRETCH = 8  # anamorphic lenses reach 2
+_LEAST_FRAME_BYTES = 8  # a container's own share of a frame
 
 
 def check_readable(path: Path) -> None:
@@ -22,6 +27,21 @@ def check_readable(path: Path) -> None:
 def check_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise too_large(path)
+
+
+def check_bytes(path: Path, count: int) -> None:
+    if count > MAX_BYTES:
+        raise InputError(f"{path}: its channels come to over the limit of {MAX_BYTES >> 30} GB. Export fewer layers.")
+
+
+def plausible_frames(path: Path, stated: int) -> int:
+    """A header may claim any number. One that was written to a pipe claims a billion."""
+    return max(1, min(stated, path.stat().st_size // _LEAST_FRAME_BYTES))
+
+
+def plausible_aspect(stated: float) -> float:
+    """Of a pixel. Noise in a header would stretch the picture past every limit."""
+    return stated if 1 / _MOST_STRETCH <= stated <= _MOST_STRETCH else 1.0
 
 
 def too_large(path: Path) -> InputError:

@@ -8,6 +8,7 @@ from typing import Self
 
 from facedouble.errors import InputError
 from facedouble.media.image_files import READABLE
+from facedouble.media.limits import MAX_FRAME_DIGITS
 
 FRAME_FIELD = re.compile(r"%(?:0[0-9]{1,2})?d|#+(?![#0-9])")  # plate.%04d.exr and plate.####.exr, but not take#2.mkv
 _PATTERN = re.compile(rf"(.*?)({FRAME_FIELD.pattern})([^#%]*)", re.DOTALL)
@@ -51,15 +52,16 @@ class Numbering:
     def file(self, number: int) -> Path:
         return self.folder / f"{self.prefix}{number:0{self.digits}d}{self.suffix}"
 
-    def numbers(self) -> range:
-        """The frames on disk, which must have no gap."""
+    def numbers(self) -> list[int]:
+        """The frames on disk, in order. There may be gaps."""
         shape = re.compile(f"{re.escape(self.prefix)}([0-9]+){re.escape(self.suffix)}")
         names = {file.name for file in self.folder.iterdir()} if self.folder.is_dir() else set()
         candidates = {int(match[1]) for match in map(shape.fullmatch, names) if match}
         found = sorted(number for number in candidates if self.file(number).name in names)
         if not found:
             raise InputError(f"{self.pattern}: no file has such a name. Check the folder and the number of digits.")
-        for expected, number in enumerate(found, found[0]):
-            if number != expected:
-                raise InputError(f"{self.file(expected)}: frame {expected} is missing from the sequence. Restore it.")
-        return range(found[0], found[-1] + 1)
+        if found[-1] >= 10**MAX_FRAME_DIGITS:
+            raise InputError(
+                f"{self.file(found[-1])}: its number has over {MAX_FRAME_DIGITS} digits. Rename the files."
+            )
+        return found

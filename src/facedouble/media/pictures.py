@@ -1,23 +1,22 @@
 """Portraits and keyframes: pictures that are wanted as they look, in sRGB, rather than as they are stored."""
 
 import io
-import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms
 
 from facedouble.errors import InputError
 from facedouble.media.colour import LINEAR, exposed_transfer
 from facedouble.media.frame import Frame, frame_from_array
 from facedouble.media.image_files import JPEG, LOSSY_QUALITY, READABLE, load_image
-from facedouble.media.limits import check_readable, check_size, too_large, unreadable
+from facedouble.media.limits import check_readable
 from facedouble.media.orientation import Orientation
+from facedouble.media.pillow_files import upright_with_pillow
 from facedouble.media.samples import RgbSamples, quantise
 
 _BACKDROP = 0.5  # behind a cut-out; grey leaves the weakest fringe on any hair or skin
-_EIGHT_BIT_FORMATS = ("JPEG", "WEBP", "AVIF", "GIF", "BMP")
 
 
 def read_picture(path: Path | str) -> Frame:
@@ -47,19 +46,8 @@ def write_picture(path: Path | str, rgb: np.ndarray) -> None:
 
 
 def _read_with_pillow(path: Path) -> Frame | None:
-    """Pillow keeps the inks of a CMYK file for its profile to convert, but reads only 8 bits."""
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=(*_EIGHT_BIT_FORMATS, "TIFF")) as file:
-            check_size(path, *file.size)
-            if file.format == "TIFF" and file.mode != "CMYK":
-                return None
-            picture = ImageOps.exif_transpose(file)
-    except Image.UnidentifiedImageError:
+    if not (picture := upright_with_pillow(path)):
         return None
-    except Image.DecompressionBombError as error:
-        raise too_large(path) from error
-    except (OSError, SyntaxError, ValueError) as error:
-        raise unreadable(path, "a picture") from error
     alpha = np.asarray(picture.convert("RGBA"))[..., 3] / np.float32(255) if picture.has_transparency_data else None
     colour = picture if picture.mode in ("L", "CMYK") else picture.convert("RGB")
     return _flattened(_to_srgb(colour, picture.info.get("icc_profile")), alpha, Orientation())

@@ -14,6 +14,7 @@ from facedouble.media.orientation import Orientation
 from facedouble.weights.store import sha256_of
 
 SWAPPED = ".swapped"  # goes before the extension of a default output
+_MOST_EXPECTED = 100_000  # names that are checked before the work; all that were written are checked after it
 
 FieldOrder = Literal["top", "bottom"]
 
@@ -35,7 +36,7 @@ class Plate(ABC):
 
     @property
     def expected_numbers(self) -> range:
-        return range(self.first, self.first + self.expected_frames)
+        return range(self.first, self.first + min(self.expected_frames, _MOST_EXPECTED))
 
     @functools.cached_property
     def digest(self) -> str:

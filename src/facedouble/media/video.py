@@ -14,6 +14,7 @@ from facedouble.media.codecs import RECIPES
 from facedouble.media.colour import Transfer, exposed_transfer, tagged_colorspace
 from facedouble.media.containers import CONTAINERS
 from facedouble.media.decoding import BrokenStreamError, decode, main_stream, open_container
+from facedouble.media.limits import plausible_aspect, plausible_frames
 from facedouble.media.orientation import Orientation
 from facedouble.media.planar import VideoFrame, converted, layout_of, planar_format, samples_of
 from facedouble.media.plate import SWAPPED, DamagedPlateError, FieldOrder, Plate
@@ -144,10 +145,10 @@ def open_video(path: Path, colorspace: str | None) -> VideoPlate:
             files=[path],
             width=width,
             height=height,
-            pixel_aspect=orientation.pixel_aspect(float(stream.sample_aspect_ratio or 1)),
+            pixel_aspect=orientation.pixel_aspect(plausible_aspect(float(stream.sample_aspect_ratio or 1))),
             rate=float(rate),
             first=0,
-            expected_frames=stream.frames or max(1, round(_seconds(container, stream) * float(rate))),
+            expected_frames=plausible_frames(path, stream.frames or round(_seconds(container, stream) * float(rate))),
             field_order=_FIELD_ORDERS.get(field_order),
             notes=notes,
             footage=Footage(
