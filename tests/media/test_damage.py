@@ -90,7 +90,7 @@ HARMS = {
     "cut near the end": lambda data, at: data[: -1 - at // 12],
     "never arrived": lambda data, at: data[:at] + bytes(len(data) - at + 70000),
     "zeroed": lambda data, at: data[:at] + bytes(4096) + data[at + 4096 :],
-    "lost": lambda data, at: data[:at] + data[at + 10 * TS_PACKET :],
+    "lost": lambda data, at: data[:at] + data[at + 3 * TS_PACKET :],
 }
 
 

@@ -20,6 +20,7 @@ WhoLike = int | str | os.PathLike[str] | Sequence[int]
 _LEAD = 3.0  # times the face area × time of anyone else
 _NUMBERS = re.compile(r"\s*[0-9]{1,6}\s*(?:,\s*[0-9]{1,6}\s*)*,?")
 _MOST_LISTED = 8
+_LONGEST_PATH = 4096
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Who:
 
 def split_cast(entry: str) -> tuple[Who, str]:
     """`WHO=FACE`, where either may be a path that holds an `=` itself."""
-    for at in (match.start() for match in re.finditer("=", entry[:-1])):
+    for at in (match.start() for match in re.finditer("=", entry[:-1][:_LONGEST_PATH])):
         try:
             return Who.parse(entry[:at]), entry[at + 1 :]
         except InputError:

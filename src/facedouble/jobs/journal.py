@@ -1,6 +1,7 @@
 """What an unfinished job has done so far, so that the same command can go on from there."""
 
 import json
+import zlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ _ASSEMBLED = "assembled"
 
 
 class Journal:
-    """Each entry names its job by a fingerprint, and counts for no other."""
+    """Each entry names its job by a fingerprint, and counts for no other. Nor does one that is damaged."""
 
     def __init__(self, folder: Path, fingerprint: str) -> None:
         self._folder, self._stamp = folder, {"version": VERSION, "job": fingerprint}
@@ -39,12 +40,15 @@ class Journal:
     def _read(self, name: str) -> Any:
         try:
             stored = json.loads((self._folder / f"{name}.json").read_bytes())
-        except (OSError, ValueError):
+            return stored["entry"] if stored == self._stamped(name, stored["entry"]) else None
+        except (OSError, ValueError, TypeError, KeyError, RecursionError):
             return None
-        return stored.pop("entry") if stored.items() >= self._stamp.items() else None
+
+    def _stamped(self, name: str, entry: object) -> dict[str, object]:
+        return self._stamp | {"name": name, "entry": entry, "crc": zlib.crc32(json.dumps(entry).encode())}
 
     def _write(self, name: str, entry: object) -> None:
         self._folder.mkdir(exist_ok=True)
         draft = self._folder / "draft"
-        draft.write_text(json.dumps(self._stamp | {"entry": entry}))
+        draft.write_text(json.dumps(self._stamped(name, entry)))
         draft.replace(self._folder / f"{name}.json")

@@ -10,7 +10,7 @@ from facedouble.errors import InputError
 from facedouble.tracking.track import Analysis
 
 _FRAME = re.compile(r"[0-9]{1,12}")
-_TIME = re.compile(r"(?:(?:([0-9]{1,4}):)?([0-9]{1,4}):)?([0-9]{1,8}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})s?")
+_TIME = re.compile(r"(?:(?:([0-9]{1,4}):)?([0-9]{1,4}):)?([0-9]{1,8}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})s?")
 _ROUNDING = 1e-3  # seconds: containers such as Matroska keep times in milliseconds
 
 
@@ -24,7 +24,7 @@ class Moment:
     @classmethod
     def parse(cls, flag: str, given: int | float | str) -> Self:
         """`120` is a frame; `4.5`, `4s`, `1:02.5` and `0:01:02.5` are times."""
-        text = str(given).strip()
+        text = str(np.format_float_positional(given, 9, trim="0") if isinstance(given, float) else given).strip()
         if _FRAME.fullmatch(text):
             return cls(flag, text, frame=int(text))
         if match := _TIME.fullmatch(text):

@@ -13,7 +13,16 @@ _MOST_STRETCH = 8  # anamorphic lenses reach 2
 _LEAST_FRAME_BYTES = 8  # a container's own share of a frame
 
 
+def check_name(path: Path) -> None:
+    """Refuses one that the system can't look up, as it is too long or lies in a closed folder."""
+    try:
+        path.exists()
+    except OSError as error:
+        raise InputError(f"{path}: it can't be read ({error.strerror}). Check the name.") from error
+
+
 def check_readable(path: Path) -> None:
+    check_name(path)
     if not path.exists():
         raise InputError(f"{path}: no such file. Check the name.")
     if not path.is_file():

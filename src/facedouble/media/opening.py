@@ -7,7 +7,7 @@ from facedouble.media.containers import CONTAINERS
 from facedouble.media.image_files import READABLE, WRITABLE
 from facedouble.media.image_writer import ImageWriter, output_numbering
 from facedouble.media.images import open_images
-from facedouble.media.limits import check_readable
+from facedouble.media.limits import check_name, check_readable
 from facedouble.media.numbering import Numbering
 from facedouble.media.plate import SWAPPED, Plate
 from facedouble.media.video import open_video
@@ -18,6 +18,7 @@ from facedouble.media.writer import Writer
 def open_plate(path: Path | str, colorspace: str | None = None) -> Plate:
     """Open a video, a still, or a sequence named by a pattern or its folder. `colorspace` is an OpenColorIO name."""
     path = Path(path)
+    check_name(path)
     if path.is_dir():
         return open_images(path, Numbering.of_folder(path), colorspace)
     is_picture = path.suffix.lower() in READABLE

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, TypeAdapter, ValidationError
+from pydantic import AfterValidator, FiniteFloat, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
 
 from facedouble.errors import InputError
 from facedouble.metrics.protocols import PROTOCOLS
@@ -46,7 +46,7 @@ InnerPath = Annotated[str, AfterValidator(_path)]
 class Spot:
     """Where the actor's face is on one frame. People's numbers would change with the recogniser."""
 
-    frame: int
+    frame: NonNegativeInt
     x: int
     y: int
 
@@ -56,7 +56,7 @@ class Clip:
     name: Name
     path: InnerPath
     sha256: str
-    frames: int
+    frames: PositiveInt
     actor: Spot
     tags: list[str]
 
@@ -67,7 +67,7 @@ class Case:
     clip: str
     face: InnerPath
     difficulty: Difficulty | None = None
-    similarity: float | None = None  # between the actor and the face
+    similarity: FiniteFloat | None = None  # between the actor and the face
 
 
 @dataclass(frozen=True)

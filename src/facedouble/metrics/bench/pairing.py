@@ -48,9 +48,12 @@ def from_table(table: Path, clips: dict[str, Path], faces: list[Path]) -> dict[s
     """A clip and a face a line, by file name with or without the extension. A header is optional."""
     clip_names = {key: name for name, path in clips.items() for key in (path.name, name)}
     face_names = {face.stem: face for face in faces} | {face.name: face for face in faces}
+    namesakes: dict[str, list[str]] = {}
+    for file in faces:
+        namesakes.setdefault(file.stem, []).append(file.name)
     pairs: dict[str, list[Pairing]] = {}
     for line, cells in _rows(table):
-        clip, face = (PureWindowsPath(cell).name for cell in [*cells, ""][:2])  # it splits at both kinds of slash
+        clip, face, *more = (PureWindowsPath(cell).name for cell in [*cells, ""])  # it splits at both kinds of slash
         if clip not in clip_names and face in clip_names:
             clip, face = face, clip
         if not pairs and not Path(clip).suffix and clip not in clip_names and face not in face_names:
@@ -58,6 +61,10 @@ def from_table(table: Path, clips: dict[str, Path], faces: list[Path]) -> dict[s
         for name, known, kind in ((clip, clip_names, "clip"), (face, face_names, "face")):
             if name not in known:
                 raise InputError(f"{table}, line {line}: no {kind} is named {name!r}. Write a clip, then a face.")
+        if any(name in face_names for name in more):
+            raise InputError(f"{table}, line {line}: it names two faces. Give each a line of its own.")
+        if len(alike := namesakes.get(face, [])) > 1:
+            raise InputError(f"{table}, line {line}: {face!r} may be {' or '.join(sorted(alike))}. Write which.")
         paired = pairs.setdefault(clip_names[clip], [])
         if (pairing := Pairing(face_names[face])) not in paired:
             paired.append(pairing)
