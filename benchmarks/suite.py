@@ -17,6 +17,7 @@ import facedouble
 from facedouble.media import open_plate
 
 HD = "scale=1920:1080"
+LINEAR = "format=gbrp16le,lutrgb=gammaval(2.2):gammaval(2.2):gammaval(2.2)"
 HEVC = ["-c:v", "libx265", "-preset", "superfast", "-crf", "14", "-x265-params", "log-level=none"]
 PRORES = ["-c:v", "prores", "-profile:v", "3"]
 EXR = ["-c:v", "exr", "-compression", "zip16", "-format", "half"]
@@ -39,13 +40,13 @@ CASES = {
     "4K close-up": Case("4k.mp4", "trim=duration=5,crop=iw*0.6:ih*0.6:iw*0.2:ih*0.1,scale=3840:2160", H264),
     "HEVC, 10-bit": Case("hevc.mov", f"{HD},format=yuv420p10le", HEVC),
     "ProRes": Case("prores.mov", f"{HD},format=yuv422p10le", PRORES),
-    "EXR": Case("exr/plate.%04d.exr", f"trim=duration=2,{HD},format=gbrp16le,lutrgb=gammaval(2.2):gammaval(2.2):gammaval(2.2)", EXR),
+    "EXR": Case("exr/plate.%04d.exr", f"trim=duration=2,{HD},{LINEAR}", EXR),
     "six faces": Case("six.mp4", "crop=ih*32/27:ih,scale=640:540,split=6,xstack=grid=3x2", H264),
     "many cuts": Case("cuts.mp4", f"{HD},hflip=enable='mod(floor(n/20),2)'", H264),
     "3 minutes": Case("3.mp4", HD, H264, repeats=20, on_request=True),
     "10 minutes": Case("10.mp4", HD, H264, repeats=64, on_request=True),
     "30 minutes": Case("30.mp4", HD, H264, repeats=192, on_request=True),
-}  # fmt: skip
+}
 COMMANDS = "commands"
 
 
@@ -66,7 +67,9 @@ def swap_row(name: str, plate: Path, portrait: Path, watch: Stopwatch, out: Path
     swap = [*FACEDOUBLE, "swap", plate, "--face", portrait, "--who", "all", "-o", swapped, "--overwrite"]
     theirs, ours = watch.in_turn([transcode, swap], runs)
     watch.forget()
-    python = "" if CASES[name].on_request else f"{facedouble.swap(plate, portrait, swapped, who='all', overwrite=True).seconds:.1f}"  # fmt: skip
+    python = ""
+    if not CASES[name].on_request:
+        python = f"{facedouble.swap(plate, portrait, swapped, who='all', overwrite=True).seconds:.1f}"
     opened = open_plate(plate)
     return (
         f"| {name} | {opened.expected_frames / opened.rate:.1f} | {theirs.seconds:.1f} | {ours.seconds:.1f} "
