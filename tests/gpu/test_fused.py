@@ -9,6 +9,7 @@ pytest.importorskip("diffusers")
 pytest.importorskip("peft")
 
 import copy
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -123,6 +124,7 @@ def test_bf16_is_as_near_to_fp32_as_diffusers_own(device, offloaded):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("g++"), reason="compiling needs g++")
 def test_compiled_blocks_give_the_same_at_any_length(device, caplog):
     transformer, prompts = random_transformer().to(device), random_prompts(5, 9)
     fused = FusedVace(transformer, folded(prompts), Kernels(), compiling=True)

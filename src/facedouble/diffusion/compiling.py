@@ -23,7 +23,7 @@ def compiled(function: Callable[P, T]) -> Callable[P, T]:
             try:
                 return fast()(*args, **options)
             except Exception as error:  # Dynamo, Inductor, Triton and the C compiler each raise their own
-                log.info("Going on without compiling (%s)", type(error).__name__)
+                log.warning("Going on without compiling (%s)", type(error).__name__)
                 failed = True
         return function(*args, **options)
 
