@@ -49,6 +49,7 @@ def swap(
     colorspace: str | None = None,
     overwrite: bool = False,
     consent: PathLike | None = None,
+    cluster: str | None = None,
     recogniser: Recogniser | None = None,
     progress: Progress | None = None,
 ) -> Report | BatchReport:
@@ -59,6 +60,8 @@ def swap(
 
     A list of plates or a folder of clips is a batch: `output`, `matte`, `layer` and `stmap` are then folders, and a
     bad plate is listed in the `BatchReport` instead of raising.
+
+    `cluster` is "local" or a Ray head node's HOST:PORT, over which the work is then shared out.
     """
     single = isinstance(plate, str | os.PathLike)
     plates = [Path(plate)] if isinstance(plate, str | os.PathLike) else list(map(Path, plate))
@@ -80,8 +83,8 @@ def swap(
     )
     brief = Brief(face, who, cast, keyframes, keyframe_interval, grayscale_keyframes, editor)
     if single and not clips_in(order.plate):
-        return run_swap(order, brief, Workshop(recogniser, progress))
-    return run_batch(plates, order, brief, BatchWorkshop(recogniser, progress))
+        return run_swap(order, brief, Workshop(recogniser, progress), cluster)
+    return run_batch(plates, order, brief, BatchWorkshop(recogniser, progress), cluster)
 
 
 def hide(

@@ -11,6 +11,7 @@ import facedouble
 from facedouble.cli import evaluation, learning, terminal
 from facedouble.cli.options import (
     Cast,
+    Cluster,
     Colorspace,
     Consent,
     Editor,
@@ -66,6 +67,7 @@ def swap(
     colorspace: Colorspace = None,
     overwrite: Overwrite = False,
     consent: Consent = None,
+    cluster: Cluster = None,
     json: Json = False,
 ) -> None:
     """Replace a face."""
@@ -75,7 +77,7 @@ def swap(
             plate, face, output, who=who, cast=cast, engine=engine, checkpoint=checkpoint, keyframes=keyframes,
             grayscale_keyframes=grayscale_keyframes, keyframe_interval=keyframe_interval, editor=editor, start=start,
             end=end, lossless=lossless, colorspace=colorspace, overwrite=overwrite, consent=consent, progress=progress,
-            matte=matte, layer=layer, stmap=stmap, holdout=holdout,
+            matte=matte, layer=layer, stmap=stmap, holdout=holdout, cluster=cluster,
         )  # fmt: skip
     from facedouble.jobs.report import BatchReport  # here, so that --help need not wait for NumPy
 

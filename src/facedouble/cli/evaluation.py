@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import facedouble
 from facedouble.cli import terminal
-from facedouble.cli.options import Colorspace, Json, Overwrite, Who
+from facedouble.cli.options import Cluster, Colorspace, Json, Overwrite, Who
 
 app = typer.Typer()
 bench = typer.Typer(help="Build a benchmark from your footage, and score engines or other tools.", no_args_is_help=True)
@@ -77,6 +77,7 @@ def run(
     ] = None,
     no_fvd: NoFvd = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Swap and score everything afresh.")] = False,
+    cluster: Cluster = None,
     json: Json = False,
 ) -> None:
     """Score engines and other tools on a benchmark, and write JSON, CSV and an HTML report."""
@@ -85,6 +86,6 @@ def run(
     with terminal.progress() as progress:
         found = facedouble.bench_run(
             folder, output, engine=engine or (), results=results or (), fvd=not no_fvd, overwrite=overwrite,
-            progress=progress,
+            cluster=cluster, progress=progress,
         )  # fmt: skip
     terminal.show(results_lines(found), found.as_json(), json)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import facedouble
 from facedouble.cli import terminal
-from facedouble.cli.options import Json
+from facedouble.cli.options import Cluster, Json
 
 app = typer.Typer()
 
@@ -27,13 +27,14 @@ def pairs(
     held_out: Annotated[float, Option(metavar="SHARE", help="Of the clips, for validation.")] = 0.1,
     seed: Seed = 0,
     overwrite: Afresh = False,
+    cluster: Cluster = None,
     json: Json = False,
 ) -> None:
     """Build a Face2Face data set from a folder of clips, or resume one."""
     with terminal.progress() as progress:
         report = facedouble.pairs(
             clips, output, faces=faces, size=size, frames=frames, swaps=swaps, held_out=held_out, seed=seed,
-            overwrite=overwrite, progress=progress,
+            overwrite=overwrite, cluster=cluster, progress=progress,
         )  # fmt: skip
     lines = [f"Wrote {report.output}: {len(report.train)} samples to train on and {len(report.validation)} held out."]
     if report.dropped:

@@ -18,4 +18,5 @@ Lossless = Annotated[bool, Option("--lossless", help="Keep every pixel outside t
 Colorspace = Annotated[str | None, Option(metavar="NAME", help="The plate's OpenColorIO colour space.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing output.")]
 Consent = Annotated[Path | None, Option(metavar="FILE", help="A release form, whose hash goes in the label.")]
+Cluster = Annotated[str | None, Option(metavar="local|ADDRESS", help="Share the work out over a Ray cluster.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]

@@ -1,11 +1,14 @@
 """`pairs`: a Face2Face data set from a folder of clips."""
 
+import functools
 import json
 import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from facedouble.cluster import Kit, open_crew
 from facedouble.datasets.building import SHORTEST, Builder, Outcome, Settings
 from facedouble.datasets.clips import Clip, find_clips
 from facedouble.datasets.layout import DATA_SET, DROPPED, SPLITS, TRAIN, Dropped, Sample, missing_videos, write_index
@@ -45,20 +48,21 @@ def pairs(
     held_out: float = 0.1,
     seed: int = 0,
     overwrite: bool = False,
+    cluster: str | None = None,
     recogniser: Recogniser | None = None,
     progress: Progress | None = None,
 ) -> PairsReport:
     """Builds the data set in the folder `output`, or finishes one that was cut short.
 
     Each clip gets `swaps` faces: those of other clips, or portraits from the folder `faces`. `held_out` is the share
-    of the clips that goes to validation.
+    of the clips that goes to validation. `cluster` is as for `swap`.
     """
     data, settings = Path(output), Settings(size, frames, swaps, held_out, seed)
     _check(settings)
     DATA_SET.check_free(data)
     found, copies = find_clips(Path(clips), data, held_out, seed)
     workshop = Workshop(recogniser, progress)
-    with one_thread_a_stage():
+    with one_thread_a_stage(), open_crew(cluster, workshop) as crew:
         pairing = OtherClips(found, workshop) if faces is None else Pool(Path(faces), workshop)
         pool = digest([file.name for file in pairing.files]) if isinstance(pairing, Pool) else None
         record = asdict(settings) | {"clips": digest([clip.key + clip.name for clip in found]), "faces": pool}
@@ -67,7 +71,10 @@ def pairs(
             raise InputError(f"{data}: it was made with {changed}. Pass --overwrite, or choose another -o.")
         outcomes = {clip: done for clip in found if resuming and (done := _finished(data, clip))}
         # The guard sees every clip before anything is written.
-        unusable = {clip: _fault(clip, workshop) for clip in found if clip not in outcomes}
+        to_do = [clip for clip in found if clip not in outcomes]
+        kit = Kit([*(clip.path for clip in found), *(pairing.files if isinstance(pairing, Pool) else ())], [data])
+        checked = crew.share(functools.partial(_faults, workshop), to_do, kit)
+        unusable = dict(workshop.counted("Checking clips", checked, len(to_do)))
         if not outcomes and all(unusable.values()):
             raise InputError(f"{clips}: no clip can be used ({found[0].name}: {unusable[found[0]]}). Add others.")
         if not resuming:
@@ -75,14 +82,11 @@ def pairs(
             for folder in (_DONE, *SPLITS):
                 shutil.rmtree(data / folder, ignore_errors=True)
             DATA_SET.write(data, record)
-        builder = Builder(data, settings, pairing, workshop)
-        for clip, fault in unusable.items():
-            if fault:
-                outcomes[clip] = Outcome([], [Dropped(clip.name, fault)])
-            else:
-                plate = open_plate(clip.path)
-                outcomes[clip] = builder.build(clip, plate, workshop.analyse(plate, None))
-            write_whole(_mark(data, clip), json.dumps(asdict(outcomes[clip])))
+        build = functools.partial(_build, Builder(data, settings, pairing, workshop))
+        built = crew.share(build, [(clip, unusable[clip]) for clip in to_do], kit)
+        for clip, outcome in workshop.counted("Building clips", built, len(to_do)):
+            outcomes[clip] = outcome
+            write_whole(_mark(data, clip), json.dumps(asdict(outcome)))
 
     samples = [sample for clip in found for sample in outcomes[clip].samples]
     dropped = [entry for clip in found for entry in outcomes[clip].dropped] + copies
@@ -105,6 +109,19 @@ def _check(settings: Settings) -> None:
     ):
         if wrong:
             raise InputError(message)
+
+
+def _build(builder: Builder, clips: Iterable[tuple[Clip, str | None]]) -> Iterator[tuple[Clip, Outcome]]:
+    for clip, fault in clips:
+        if fault:
+            yield clip, Outcome([], [Dropped(clip.name, fault)])
+        else:
+            plate = open_plate(clip.path)
+            yield clip, builder.build(clip, plate, builder.workshop.analyse(plate, None))
+
+
+def _faults(workshop: Workshop, clips: Iterable[Clip]) -> Iterator[tuple[Clip, str | None]]:
+    return ((clip, _fault(clip, workshop)) for clip in clips)
 
 
 def _fault(clip: Clip, workshop: Workshop) -> str | None:

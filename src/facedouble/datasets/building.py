@@ -14,11 +14,11 @@ from facedouble.diffusion import squares
 from facedouble.engines import open_engine
 from facedouble.engines.interface import Role
 from facedouble.identity.face import Face
-from facedouble.jobs.demo_inputs import write_clip
 from facedouble.jobs.rendering import Part, Renderer
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.choice import choose
 from facedouble.media import Frame, Plate
+from facedouble.media.clips import write_clip
 from facedouble.provenance import Delivery
 from facedouble.tracking.track import Analysis, Person, Track
 
@@ -111,7 +111,7 @@ class Builder:
         windows, size, real = squares.steady_windows(track), self.settings.size, {}
 
         def before_the_swap() -> Iterator[Frame]:
-            for frame in plate.frames():
+            for frame in plate.frames(track.first):
                 if frame.number in windows:
                     real[frame.number] = windows[frame.number].cut(frame, size)
                 yield frame
@@ -127,6 +127,6 @@ class Builder:
     def _write(self, sample: Sample, videos: Videos) -> None:
         swapped = sample.video(self.data, "input")
         with Delivery(swapped, [swapped], [], overwrite=True) as delivery:
-            delivery.publish([write_clip(delivery.scratch_output, videos["input"], _CRF)], engine="mesh")
+            delivery.publish([write_clip(delivery.scratch_output, videos["input"], _CRF, sample.rate)], engine="mesh")
         for kind in VIDEOS[1:]:
-            write_clip(sample.video(self.data, kind), videos[kind], _CRF)
+            write_clip(sample.video(self.data, kind), videos[kind], _CRF, sample.rate)

@@ -1,16 +1,21 @@
 """`swap` on several plates, or on a folder of clips."""
 
+import functools
 import logging
 import os
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from facedouble.cluster import Crew, Kit, open_crew
+from facedouble.cluster.remaking import engine_again
 from facedouble.engines import open_engine
+from facedouble.engines.interface import Engine
 from facedouble.errors import FacedoubleError, InputError, ModelError
 from facedouble.jobs.casting import Brief, Casting
 from facedouble.jobs.report import BatchReport, Failure, PlateReport
-from facedouble.jobs.swapping import Order, swap_plate
+from facedouble.jobs.swapping import Order, model_files, swap_plate
 from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.media import Frame, Plate, open_plate
 from facedouble.media.containers import CONTAINERS, ONLY_READ
@@ -54,35 +59,73 @@ def _is_output(file: Path) -> bool:
         return False
 
 
-def run_batch(named: list[Path], order: Order, brief: Brief, workshop: Workshop) -> BatchReport:
+def run_batch(
+    named: list[Path], order: Order, brief: Brief, workshop: Workshop, cluster: str | None = None
+) -> BatchReport:
     """`order` names folders for its outputs. A plate's own fault is recorded, and one in the options is raised."""
     started = time.perf_counter()
     paths = list({os.path.realpath(path): path for given in named for path in clips_in(given) or [given]}.values())
     _check(order, brief)
     engine = open_engine(order.engine, order.checkpoint)
-    swapped, failed, rehearsed = [], [], False
+    outcomes: list[PlateReport | Failure] = []
+    orders = _orders(paths, order, brief, engine, workshop, outcomes)
+    with open_crew(cluster, workshop, [order.engine]) as crew:
+        # Short clips have too few segments to share, so where there are plates enough, each worker takes whole ones.
+        between, within = (crew, Crew()) if len(paths) >= crew.size else (Crew(), crew)
+        folders = [*([order.output] if order.output else (path.parent for path in paths)), *order.passes.values()]
+        kit = Kit([*paths, *model_files(order, brief)], folders, [engine_again(engine, order.checkpoint)])
+        outcomes += list(between.share(functools.partial(_swap, brief, engine, workshop, within, paths), orders, kit))
+    places = {path: place for place, path in enumerate(paths)}
+    outcomes.sort(key=lambda outcome: places[outcome.plate])
+    swapped = [outcome for outcome in outcomes if isinstance(outcome, PlateReport)]
+    failed = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    folder = order.output or (named[0] if named[0].is_dir() else named[0].parent)
+    return BatchReport(folder, round(time.perf_counter() - started, 2), swapped, failed)
+
+
+def _orders(
+    paths: list[Path],
+    order: Order,
+    brief: Brief,
+    engine: Engine,
+    workshop: Workshop,
+    failed: list[PlateReport | Failure],
+) -> Iterator[tuple[Path, Order]]:
+    """One for each plate that opens and has names of its own. The others go into `failed`."""
     taken: dict[str, Path] = {}
+    rehearsed = False
     for count, path in enumerate(paths, 1):
         log.info("Plate %d of %d: %s", count, len(paths), path)
         try:
             plate = open_plate(path, order.colorspace)
+            own = _order_for(plate, order)
+            _take_names(own, taken)
         except Exception as error:
             failed.append(_failure(path, error))
             continue
         if not rehearsed:  # a bad portrait would fail every plate alike, so it ends the batch
             Casting(brief, plate, engine, workshop)
             rehearsed = True
+        yield path, own
+
+
+def _swap(
+    brief: Brief,
+    engine: Engine,
+    workshop: Workshop,
+    crew: Crew,
+    paths: list[Path],
+    orders: Iterable[tuple[Path, Order]],
+) -> Iterator[PlateReport | Failure]:
+    for path, order in orders:
         try:
-            own = _order_for(plate, order)
-            _take_names(own, taken)
-            report = swap_plate(plate, own, brief, engine, workshop, other_inputs=paths)
-            swapped.append(PlateReport(**vars(report), plate=path))
+            report = swap_plate(open_plate(path, order.colorspace), order, brief, engine, workshop, crew, paths)
         except ModelError:
             raise
         except Exception as error:
-            failed.append(_failure(path, error))
-    folder = order.output or (named[0] if named[0].is_dir() else named[0].parent)
-    return BatchReport(folder, round(time.perf_counter() - started, 2), swapped, failed)
+            yield _failure(path, error)
+        else:
+            yield PlateReport(**vars(report), plate=path)
 
 
 def _check(order: Order, brief: Brief) -> None:

@@ -1,13 +1,14 @@
 """Inputs that need no download and no committed photo: scikit-image's public-domain astronaut, set moving."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
-import av
 import cv2
 import numpy as np
 
-RATE = 25
+from facedouble.media.clips import RATE, write_clip
+
+__all__ = ["RATE", "astronaut", "framed", "moving_shot", "write_clip"]
+
 _FACE = (223.0, 120.0)  # its middle, in the astronaut's picture
 
 
@@ -38,21 +39,3 @@ def moving_shot(frames: int = 75, size: tuple[int, int] = (960, 540)) -> Iterato
         frame = framed(picture, size, at, height / 230 * (1.1 - 0.1 * np.cos(phase)), 6 * np.sin(phase))
         light = 0.92 + np.tanh(5 * across) * np.sin(phase) * np.array([0.2, 0.14, 0.04], np.float32)
         yield (frame * light).clip(0, 255).astype(np.uint8)
-
-
-def write_clip(path: Path, frames: Iterable[np.ndarray], crf: int = 16) -> Path:
-    """H.264 from uint8 RGB frames."""
-    # With its macroblock tree, x264 gives other bytes from run to run at some sizes.
-    options = {"preset": "veryfast", "crf": str(crf), "x264-params": "mbtree=0"}
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", rate=RATE, options=options)
-        for number, rgb in enumerate(frames):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
-            frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
-            if not number:
-                stream.cctx.width, stream.cctx.height = frame.width, frame.height
-                stream.cctx.colorspace = stream.cctx.color_primaries = stream.cctx.color_trc = 1  # BT.709
-            frame.pts = number
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path

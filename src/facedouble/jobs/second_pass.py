@@ -1,7 +1,7 @@
 """Renders segments and writes them, with decoding, drawing and encoding each on its own thread."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from facedouble.jobs.ledger import Ledger
@@ -22,7 +22,7 @@ class SecondPass:
     ledger: Ledger
     destination: Destination
 
-    def render(self, segments: list[range], wrote_frame: Callable[[], None]) -> Iterator[Segment]:
+    def render(self, segments: Iterable[range], wrote_frame: Callable[[], None]) -> Iterator[Segment]:
         """A segment comes out the same whichever others are rendered with it."""
         for neighbours in _unbroken(segments):
             # The renderer is not told where to stop, since an engine may need to look past the last segment's end.
@@ -41,7 +41,7 @@ class SecondPass:
                     yield Segment(segment.start, writer.files(), writer.picture.notes, self.ledger.hand_over())
 
 
-def _unbroken(segments: list[range]) -> list[list[range]]:
+def _unbroken(segments: Iterable[range]) -> list[list[range]]:
     groups: list[list[range]] = []
     for segment in segments:
         if groups and groups[-1][-1].stop == segment.start:

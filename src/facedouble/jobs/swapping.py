@@ -1,5 +1,6 @@
 """The job behind `swap` and `hide`: read, analyse, render, write, label."""
 
+import functools
 import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from facedouble.cluster import Crew, Kit, open_crew
+from facedouble.cluster.remaking import engine_again, plate_again
 from facedouble.engines import open_engine
 from facedouble.engines.interface import Engine
 from facedouble.errors import FacedoubleError
@@ -49,13 +52,20 @@ class Order:
     holdout: Path | None = None
 
 
-def run_swap(order: Order, brief: Brief, workshop: Workshop) -> Report:
-    plate = open_plate(order.plate, order.colorspace)
-    return swap_plate(plate, order, brief, open_engine(order.engine, order.checkpoint), workshop)
+def run_swap(order: Order, brief: Brief, workshop: Workshop, cluster: str | None = None) -> Report:
+    plate, engine = open_plate(order.plate, order.colorspace), open_engine(order.engine, order.checkpoint)
+    with open_crew(cluster, workshop, [order.engine]) as crew:
+        return swap_plate(plate, order, brief, engine, workshop, crew)
 
 
 def swap_plate(
-    plate: Plate, order: Order, brief: Brief, engine: Engine, workshop: Workshop, other_inputs: Sequence[Path] = ()
+    plate: Plate,
+    order: Order,
+    brief: Brief,
+    engine: Engine,
+    workshop: Workshop,
+    crew: Crew,
+    other_inputs: Sequence[Path] = (),
 ) -> Report:
     """`other_inputs` are kept from being overwritten, as the job's own are."""
     started = time.perf_counter()
@@ -69,21 +79,29 @@ def swap_plate(
         others = [*casting.files, *(holdout.files if holdout else ())]
         inputs = [*plate.files, *others, *filter(None, [order.consent])]
         with outputs.claimed([*inputs, *other_inputs], order.overwrite):
-            analysis = workshop.analyse(plate, order.colorspace, order.end, keep=not brief.hiding)
+            analysis = workshop.analyse(plate, order.colorspace, order.end, keep=not brief.hiding, crew=crew)
             frames = frames_between(order.start, order.end, analysis)
             parts = casting.parts(analysis, frames)
             if holdout:
                 holdout.align(analysis.numbers, [number for part in parts for number in part.numbers])
             ledger = Ledger(parts, frames, plate.rate, brief.hiding)
-            renderer = Renderer(plate, parts, analysis.people, engine, workshop, holdout)
-            second_pass = SecondPass(plate, analysis.numbers, renderer, ledger, outputs.destination)
+            new_renderer = functools.partial(Renderer, plate, parts, analysis.people, engine, workshop, holdout)
+            second_pass = SecondPass(plate, analysis.numbers, new_renderer(), ledger, outputs.destination)
             planned = segments_of(analysis.numbers, segment_length(plate, engine))
             done = outputs.resume(_fingerprint(plate, order, brief, parts, others), planned)
             kept = {segment.first for segment in done}
             to_do = [numbers for numbers in planned if numbers.start not in kept]
             taken_up = analysis.frames - sum(map(len, to_do))
+            count = workshop.counter("Rendering", analysis.frames, taken_up)
+            remade = [plate_again(plate, order.colorspace), engine_again(engine, order.checkpoint)]
+            remade.append((second_pass.renderer, new_renderer))
+            if order.holdout:
+                remade.append((holdout, functools.partial(_aligned_holdout, order.holdout, plate, analysis.numbers)))
+            reads = [*plate.files, *(holdout.files if holdout else ()), *model_files(order, brief)]
+            reads += [Path(brief.keyframes)] if brief.keyframes else []
+            kit = Kit(reads, [path.parent for path in (output, *order.passes.values())], remade, count)
             with _saying_how_to_go_on(output, outputs):
-                for segment in second_pass.render(to_do, workshop.counter("Rendering", analysis.frames, taken_up)):
+                for segment in crew.share(functools.partial(second_pass.render, wrote_frame=count), to_do, kit):
                     outputs.keep(segment)
                     done.append(segment)
                 done.sort(key=lambda segment: segment.first)
@@ -104,10 +122,20 @@ def swap_plate(
     )
 
 
+def model_files(order: Order, brief: Brief) -> list[Path]:
+    return [Path(path) for path in (order.checkpoint, brief.editor) if path and not callable(path)]
+
+
+def _aligned_holdout(path: Path, plate: Plate, numbers: range) -> Holdout:
+    holdout = Holdout(path, plate)
+    holdout.align(numbers, [])
+    return holdout
+
+
 def _fingerprint(plate: Plate, order: Order, brief: Brief, parts: list[Part], inputs: list[Path]) -> str:
     if callable(brief.editor):
         return unrepeatable()
-    models = [Path(path) for path in (order.checkpoint, brief.editor) if path]
+    models = model_files(order, brief)
     return fingerprint(plate, (replace(order, overwrite=False, consent=None), brief), parts, [*inputs, *models])
 
 

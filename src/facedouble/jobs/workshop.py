@@ -13,13 +13,15 @@ from typing import TypeVar
 import cv2
 from threadpoolctl import threadpool_limits
 
+from facedouble.cluster import Crew, Kit
+from facedouble.cluster.remaking import plate_again
 from facedouble.errors import InputError
 from facedouble.jobs.moments import Moment
 from facedouble.media import DamagedPlateError, Frame, Plate, read_picture
 from facedouble.overlap import ahead
 from facedouble.provenance import Guard, guard
 from facedouble.tracking import cache
-from facedouble.tracking.analysis import analyse
+from facedouble.tracking.analysis import Shot, analyse, track_shots
 from facedouble.tracking.cover import CoverNetwork
 from facedouble.tracking.cuts import mark_cuts
 from facedouble.tracking.finder import Finder
@@ -107,7 +109,14 @@ class Workshop:
             yield frame
             count()
 
-    def analyse(self, plate: Plate, colorspace: str | None, end: Moment | None = None, keep: bool = True) -> Analysis:
+    def analyse(
+        self,
+        plate: Plate,
+        colorspace: str | None,
+        end: Moment | None = None,
+        keep: bool = True,
+        crew: Crew | None = None,
+    ) -> Analysis:
         """The first pass. A plate that breaks after `end` is taken to stop there. The guard sees it, cached or not."""
         entry = cache.entry_for(plate, colorspace, self.recogniser and self.recogniser.name)
         damage: list[DamagedPlateError] = []
@@ -117,8 +126,13 @@ class Workshop:
             for _ in self._guarded(plate, ((frame, frame.number in starts) for frame in frames)):
                 pass
             return analysis
-        with ahead(self._guarded(plate, mark_cuts(frames))) as marked, ahead(sweep(marked), _SWEPT_AHEAD) as swept:
-            analysis = analyse(plate, swept, self.finder, self.recogniser)
+        crew, later = crew or Crew(), list[range]()
+        with ahead(self._guarded(plate, mark_cuts(frames))) as marked:
+            # Workers can seek only once the plate has been read through. Meanwhile, its first shot is tracked here.
+            shots = self._tracked(plate, _first_shot(marked, later) if crew.remote else marked)
+        kit = Kit(plate.files, remade=[plate_again(plate, colorspace)])
+        shared = crew.share(functools.partial(self._tracked_alone, plate), sorted(later, key=len, reverse=True), kit)
+        analysis = analyse(plate, [*shots, *self.counted("Tracking shots", shared, len(later))], self.recogniser)
         _give_back_memory()
         if damage and not (end and end.number(analysis) < damage[0].frame):
             raise damage[0]
@@ -128,6 +142,15 @@ class Workshop:
             cache.store(entry, analysis)
         return analysis
 
+    def _tracked(self, plate: Plate, marked: Iterable[tuple[Frame, bool]]) -> list[Shot]:
+        with ahead(sweep(marked), _SWEPT_AHEAD) as swept:
+            return list(track_shots(plate, swept, self.finder, self.recogniser))
+
+    def _tracked_alone(self, plate: Plate, shots: Iterable[range]) -> Iterator[Shot]:
+        for numbers in shots:
+            with ahead(itertools.islice(plate.frames(numbers.start), len(numbers))) as frames:
+                yield from self._tracked(plate, ((frame, frame.number == numbers.start) for frame in frames))
+
     def _guarded(self, plate: Plate, marked: Iterable[tuple[Frame, bool]]) -> Iterator[tuple[Frame, bool]]:
         """Checks the first frame of every shot, and at least one frame a second."""
         checked = 0.0
@@ -135,6 +158,17 @@ class Workshop:
             if starts_shot or frame.time - checked > 1 - 0.5 / plate.rate:
                 self.check(frame, f"{plate.path}, frame {frame.number}")
                 checked = frame.time
+            yield frame, starts_shot
+
+
+def _first_shot(marked: Iterable[tuple[Frame, bool]], later: list[range]) -> Iterator[tuple[Frame, bool]]:
+    """It reads on to the end, and lists the other shots in `later`."""
+    for index, (frame, starts_shot) in enumerate(marked):
+        if index and starts_shot:
+            later.append(range(frame.number, frame.number + 1))
+        elif later:
+            later[-1] = range(later[-1].start, frame.number + 1)
+        else:
             yield frame, starts_shot
 
 

@@ -81,17 +81,18 @@ def bench_run(
     results: PathLike | Sequence[PathLike] = (),
     fvd: bool = True,
     overwrite: bool = False,
+    cluster: str | None = None,
     recogniser: Recogniser | None = None,
     progress: Progress | None = None,
 ) -> "Results":
     """Runs engines on a benchmark and scores them, and other tools' folders of `results`, into the folder `output`.
 
     An engine is NAME[@KEYFRAME_INTERVAL][=CHECKPOINT]; with neither engines nor results, it is the mesh engine. A
-    second call carries on where the first stopped, unless `overwrite` is set.
+    second call carries on where the first stopped, unless `overwrite` is set. `cluster` is as for `swap`.
     """
     from facedouble.metrics.bench.methods import methods_of
     from facedouble.metrics.bench.running import run
 
     methods = methods_of(engine, results)
     with one_thread_a_stage():
-        return run(Path(bench), methods, Path(output), fvd, overwrite, recogniser, progress)
+        return run(Path(bench), methods, Path(output), fvd, overwrite, cluster, recogniser, progress)

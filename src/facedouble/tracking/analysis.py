@@ -1,6 +1,7 @@
 """The first pass: cuts, tracks and people, with the guard looking on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,27 +17,37 @@ from facedouble.tracking.sweep import Swept
 from facedouble.tracking.track import Analysis, Span
 
 
-def analyse(plate: Plate, swept: Iterable[Swept], finder: Finder, recogniser: Recogniser | None) -> Analysis:
-    shots: list[Span] = []
-    actors: list[Actor] = []
-    times: list[float] = []
-    tracker, shelf = None, Shelf()
+@dataclass(frozen=True)
+class Shot:
+    span: Span
+    actors: list[Actor]
+    times: list[float]  # of each frame
 
-    def finish_shot() -> None:
-        if tracker:
-            stage = Stage(shots[-1], plate.width * plate.pixel_aspect, plate.height, plate.rate, shelf)
-            actors.extend(join(tracker.finish(), stage, recogniser))
+
+def track_shots(plate: Plate, swept: Iterable[Swept], finder: Finder, recogniser: Recogniser | None) -> Iterator[Shot]:
+    """A shot comes out the same whichever others are tracked with it."""
+    tracker, shelf = None, Shelf()
+    first, times = 0, list[float]()
+
+    def finished(tracker: ShotTracker) -> Shot:
+        span = first, first + len(times) - 1
+        stage = Stage(span, plate.width * plate.pixel_aspect, plate.height, plate.rate, shelf)
+        return Shot(span, join(tracker.finish(), stage, recogniser), times)
 
     for step in swept:
-        frame = step.frame
         if step.starts_shot or tracker is None:
-            finish_shot()
-            tracker = ShotTracker(finder, recogniser, frame)
-            shots.append((frame.number, frame.number))
-        shots[-1] = (shots[-1][0], frame.number)
-        times.append(frame.time)
-        tracker.add(frame, step.candidates)
-    finish_shot()
-    if not shots:
+            if tracker:
+                yield finished(tracker)
+            tracker, first, times = ShotTracker(finder, recogniser, step.frame), step.frame.number, []
+        times.append(step.frame.time)
+        tracker.add(step.frame, step.candidates)
+    if tracker:
+        yield finished(tracker)
+
+
+def analyse(plate: Plate, tracked: Iterable[Shot], recogniser: Recogniser | None) -> Analysis:
+    """The shots may come in any order."""
+    if not (shots := sorted(tracked, key=lambda shot: shot.span)):
         raise InputError(f"{plate.path}: it has no frames. Check the file.")
-    return Analysis(shots, gather(actors, plate, recogniser), np.array(times))
+    people = gather([actor for shot in shots for actor in shot.actors], plate, recogniser)
+    return Analysis([shot.span for shot in shots], people, np.concatenate([shot.times for shot in shots]))

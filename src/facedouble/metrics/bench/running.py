@@ -1,18 +1,22 @@
 """The job behind `bench run`."""
 
 import contextlib
+import functools
+import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from facedouble.cluster import Crew, Kit, open_crew
+from facedouble.cluster.sameness import check_model
 from facedouble.errors import FacedoubleError, InputError
 from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.metrics.bench.export import export
 from facedouble.metrics.bench.files import is_occupied
 from facedouble.metrics.bench.manifest import FILE_NAME, Case, Manifest, read_manifest
-from facedouble.metrics.bench.methods import Method
+from facedouble.metrics.bench.methods import EngineMethod, Method
 from facedouble.metrics.bench.page import publish_page
 from facedouble.metrics.bench.results import Outcome, Record, Results
 from facedouble.metrics.bench.scoring import RECORDS, BrokenCaseError, Scorer, Venue
@@ -33,15 +37,21 @@ def run(
     output: Path,
     fvd: bool,
     overwrite: bool,
+    cluster: str | None,
     recogniser: Recogniser | None,
     progress: Progress | None,
 ) -> Results:
     path = bench if bench.is_file() else bench / FILE_NAME
     manifest = read_manifest(path)
-    workshop, describer = Workshop(recogniser, progress), Describer(fvd)
-    with _claimed(output, overwrite):
-        scorer = Scorer(Venue(path.parent, manifest, output, overwrite), describer, workshop, progress)
-        attempts, skipped = _attempt_all(manifest.cases, methods, scorer)
+    workshop = Workshop(recogniser, progress)
+    engines = [method.engine for method in methods if isinstance(method, EngineMethod)]
+    with open_crew(cluster, workshop, engines) as crew, _claimed(output, overwrite):
+        venue, describer = Venue(path.parent, manifest, output, overwrite), Describer(fvd)
+        scorer = Scorer(venue, describer, workshop, progress)
+        folders = (method.checkpoint if isinstance(method, EngineMethod) else method.folder for method in methods)
+        reads = [path, *filter(None, folders), *(venue.bench / clip.path for clip in manifest.clips)]
+        again = functools.partial(_workers_scorer, venue, fvd, _video_metric(describer), workshop)
+        attempts, skipped = _attempt_all(manifest.cases, methods, scorer, crew, Kit(reads, [output], [(scorer, again)]))
         records = [attempt for attempt in attempts.values() if isinstance(attempt, Record)]
         if not records:
             raise InputError(f"No case could be scored. The first: {[*attempts.values(), *skipped.values()][0]}")
@@ -59,16 +69,42 @@ def run(
     return results
 
 
-def _attempt_all(cases: list[Case], methods: list[Method], scorer: Scorer) -> tuple[Attempts, dict[str, str]]:
+def _video_metric(describer: Describer) -> str | None:
+    return describer.network.metric.key if describer.network else None
+
+
+def _workers_scorer(venue: Venue, fvd: bool, video_metric: str | None, workshop: Workshop) -> Scorer:
+    describer = Describer(fvd)
+    check_model("video network", _video_metric(describer), video_metric)
+    return Scorer(venue, describer, workshop, None)
+
+
+def _attempt_all(
+    cases: list[Case], methods: list[Method], scorer: Scorer, crew: Crew, kit: Kit
+) -> tuple[Attempts, dict[str, str]]:
+    """A clip's cases go to one worker, which then tracks it once."""
+    by_clip = [list(group) for _, group in itertools.groupby(enumerate(cases, 1), lambda entry: entry[1].clip)]
+    found = dict(crew.share(functools.partial(_attempt_cases, methods, scorer, len(cases)), by_clip, kit))
     attempts: Attempts = {}
     skipped = {}
-    for number, case in enumerate(cases, 1):
-        log.info("Case %d of %d: %s", number, len(cases), case.name)
-        try:
-            attempts |= {(method.name, case): _attempt(method, case, scorer) for method in methods}
-        except BrokenCaseError as error:
-            skipped[case.name] = str(error)
+    for case in cases:
+        if isinstance(own := found[case], str):
+            skipped[case.name] = own
+        else:
+            attempts |= own
     return attempts, skipped
+
+
+def _attempt_cases(
+    methods: list[Method], scorer: Scorer, total: int, by_clip: Iterable[list[tuple[int, Case]]]
+) -> Iterator[tuple[Case, Attempts | str]]:
+    """Each case's attempts, or why it could not be put to any method."""
+    for number, case in itertools.chain.from_iterable(by_clip):
+        log.info("Case %d of %d: %s", number, total, case.name)
+        try:
+            yield case, {(method.name, case): _attempt(method, case, scorer) for method in methods}
+        except BrokenCaseError as error:
+            yield case, str(error)
 
 
 def _attempt(method: Method, case: Case, scorer: Scorer) -> Record | str:
