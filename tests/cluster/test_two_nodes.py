@@ -1,4 +1,7 @@
-"""The three commands on a real cluster, against the same commands in this process."""
+"""The three commands on a real cluster, against the same commands in this process.
+
+Swaps are lossless, since at this size x264's lossy bytes vary from run to run on any machine.
+"""
 
 import json
 import os
@@ -13,11 +16,13 @@ import numpy as np
 import pytest
 from livingswap import makings
 from long.stopping import Counter, PlugPulledError, content, names, stop_at
+from metrics import changes
 
 import facedouble
 from facedouble import FacedoubleError, InputError, RefusedError
 from facedouble.cluster import Kit, open_crew
 from facedouble.jobs.workshop import Workshop
+from facedouble.media import open_plate
 from facedouble.provenance import guard
 
 import scenes
@@ -70,7 +75,7 @@ def test_a_swap_is_the_same_and_a_killed_worker_costs_only_its_part(
         forget_tracks()
         return facedouble.swap(
             "cuts.mp4", portrait, f"{name}/out.mp4", who="all", matte=f"{name}/matte.####.png", holdout="holdout.png",
-            **options,
+            lossless=True, **options,
         )  # fmt: skip
 
     def die_once(task):
@@ -100,12 +105,13 @@ def test_pairs_are_the_same(cluster, clips, forget_tracks, tmp_path):
     assert names(there.output) == names(here.output)
     assert facedouble.verify(there.train[0].video(there.output, "input")).label
     assert len(cluster.tasks(0)) == len(cluster.tasks(1)) == 3
+    assert open_plate(there.train[0].video(there.output, "truth")).rate == pytest.approx(30000 / 1001)
 
 
 def test_a_benchmark_scores_the_same(cluster, portrait, tmp_path):
     (tmp_path / "clips").mkdir()
     for person in (0, 1):
-        scenes.write_clip(tmp_path / "clips" / f"{person}.mp4", makings.acting(person, 3))
+        changes.sequence(tmp_path / "clips" / str(person), list(makings.acting(person, 3)))
     (tmp_path / "pairs.csv").write_text("0,face\n1,face\n")
     facedouble.bench_build(tmp_path / "clips", portrait.parent, tmp_path / "bench", pairs=tmp_path / "pairs.csv")
     here = facedouble.bench_run(tmp_path / "bench", tmp_path / "here", fvd=False)
@@ -120,14 +126,14 @@ def test_a_batch_is_shared_by_plates_and_the_guard_refuses_on_a_worker(cluster, 
         guard.EXPLICIT_CLASSES = [1, 12] if task[0].name == "person1.mp4" else [2, 3, 4, 6, 14]
 
     cluster.prepare(before=take_faces_for_nudity_in_one_plate)
-    batch = facedouble.swap(clips, "synthetic", tmp_path / "out", cluster=cluster.address)
+    batch = facedouble.swap(clips, "synthetic", tmp_path / "out", lossless=True, cluster=cluster.address)
     assert [(failure.plate.name, failure.exit_code) for failure in batch.failed] == [
         ("broken.mp4", InputError.exit_code),
         ("person1.mp4", RefusedError.exit_code),
     ]
     assert len(cluster.tasks(0)) == 2
     assert names(tmp_path) == ["out"] and names(tmp_path / "out") == ["person0.swapped.mp4"]
-    alone = facedouble.swap(clips / "person0.mp4", "synthetic", tmp_path / "alone.mp4")
+    alone = facedouble.swap(clips / "person0.mp4", "synthetic", tmp_path / "alone.mp4", lossless=True)
     assert content(batch.swapped[0].output) == content(alone.output)
 
 
@@ -163,7 +169,7 @@ def test_a_node_with_another_version_is_named(cluster, plate, tmp_path):
 @pytest.mark.slow
 def test_a_stopped_job_goes_on_from_its_finished_segments(cluster, three_shots, tmp_path):
     def swap(name, **options):
-        return facedouble.swap(three_shots, "synthetic", tmp_path / name, who="all", **options)
+        return facedouble.swap(three_shots, "synthetic", tmp_path / name, who="all", lossless=True, **options)
 
     with pytest.raises(PlugPulledError):
         swap("out.mp4", cluster=cluster.address, progress=stop_at(14))
@@ -198,7 +204,7 @@ def test_a_recogniser_an_editor_and_a_colour_space_reach_the_workers(
         forget_tracks()
         return facedouble.swap(
             three_shots, portrait, name, who="all", colorspace="ours", recogniser=ByColour(),
-            editor=lambda actor, face: actor // 2 + face // 2, **options,
+            editor=lambda actor, face: actor // 2 + face // 2, lossless=True, **options,
         )  # fmt: skip
 
     there, here = swap("there.mp4", cluster=cluster.address), swap("here.mp4")
