@@ -11,7 +11,7 @@ from facedouble.identity.face import Face
 from facedouble.identity.portraits import face_from
 from facedouble.jobs.choosing import Chooser, Who, WhoLike, split_cast
 from facedouble.jobs.rendering import Part
-from facedouble.jobs.sources import FaceLike, Portraits, Source, open_source
+from facedouble.jobs.sources import FaceLike, Portraits, Source, SourceShelf
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.choice import choose, unrest
 from facedouble.keyframing.editors import EditorLike, open_editor
@@ -51,8 +51,11 @@ class _Entry:
 class Casting:
     """Reads and checks everything that it can before the plate is tracked."""
 
-    def __init__(self, brief: Brief, plate: Plate, engine: Engine, workshop: Workshop) -> None:
+    def __init__(
+        self, brief: Brief, plate: Plate, engine: Engine, workshop: Workshop, shelf: SourceShelf | None = None
+    ) -> None:
         _check(brief, engine)
+        self._shelf = shelf or SourceShelf(workshop)
         self._brief, self._plate, self._workshop = brief, plate, workshop
         self._folder = KeyframeFolder(Path(brief.keyframes), plate) if brief.keyframes is not None else None
         for number, file in self._folder.files.items() if self._folder else ():
@@ -60,7 +63,7 @@ class Casting:
         self._entries = [self._entry(who, face) for who, face in _pairs(brief)]
 
     def _entry(self, who: Who | None, face: FaceLike | None) -> _Entry:
-        source, editor = None if face is None else open_source(face, self._workshop, self._brief.hiding), None
+        source, editor = None if face is None else self._shelf.open(face, self._brief.hiding), None
         if self._brief.editor is not None:
             if not isinstance(source, Portraits):
                 raise InputError("--editor needs a portrait to work from. Name one with --face.")

@@ -11,10 +11,10 @@ from facedouble.jobs.reel import Reel
 from facedouble.jobs.report import Appearance, Roster
 from facedouble.jobs.workshop import Workshop, one_thread_a_stage
 from facedouble.keyframing.choice import unrest
-from facedouble.media import Plate, open_plate, write_picture
+from facedouble.media import Frame, Plate, open_plate, write_picture
 from facedouble.tracking.mesh_network import window_around
 from facedouble.tracking.stillness import is_picture
-from facedouble.tracking.track import Person
+from facedouble.tracking.track import Analysis, Person, Track
 
 _TILE = 192
 _COLUMNS = 8
@@ -28,22 +28,32 @@ def run_faces(path: Path, sheet: Path | None, colorspace: str | None, overwrite:
         analysis = workshop.analyse(plate, colorspace)
         notes = plate.notes + workshop.notes()
         written = _write(_contact_sheet(plate, analysis.people), sheet, plate, notes) if analysis.people else None
-    people = [Appearance(p.number, p.frames, p.box, is_picture(p, analysis)) for p in analysis.people]
-    return Roster(analysis.frames, analysis.shots, people, written, notes)
+    return Roster(analysis.frames, analysis.shots, appearances(analysis), written, notes)
+
+
+def appearances(analysis: Analysis) -> list[Appearance]:
+    return [Appearance(p.number, p.frames, p.box, is_picture(p, analysis)) for p in analysis.people]
+
+
+def calmest(person: Person) -> tuple[int, Track]:
+    """The frame to know them by, and its track."""
+    track = max(person.tracks, key=len)
+    return track.first + int(unrest(track).argmin()), track
+
+
+def thumbnail(frame: Frame, track: Track) -> np.ndarray:
+    return window_around(track.mesh_at(frame.number)).cut(frame, _TILE, cv2.BORDER_CONSTANT)
 
 
 def _contact_sheet(plate: Plate, people: list[Person]) -> np.ndarray:
     """Each person's calmest frame, with their number."""
-    best = {}
-    for person in people:
-        track = max(person.tracks, key=len)
-        best[person] = track.first + int(unrest(track).argmin()), track
+    best = {person: calmest(person) for person in people}
     columns = min(len(people), _COLUMNS)
     sheet = np.zeros((math.ceil(len(people) / columns) * _TILE, columns * _TILE, 3), np.uint8)
     reel = Reel(plate.frames(), {number for number, _ in best.values()})
     for person, (number, track) in sorted(best.items(), key=lambda entry: entry[1][0]):
         reel.release(number - 1)
-        tile = window_around(track.mesh_at(number)).cut(reel.at(number), _TILE, cv2.BORDER_CONSTANT)
+        tile = thumbnail(reel.at(number), track)
         tile[:34, : 14 + 18 * len(str(person.number))] //= 4
         cv2.putText(tile, str(person.number), (7, 26), cv2.FONT_HERSHEY_SIMPLEX, 0.9, (255, 255, 255), 2, cv2.LINE_AA)
         top, left = (_TILE * place for place in divmod(person.number - 1, columns))

@@ -1,5 +1,6 @@
 """`--face`: a portrait, several of one person, or `synthetic[:SEED]`."""
 
+import functools
 import os
 import re
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ PathLike = str | os.PathLike[str]
 FaceLike = PathLike | Sequence[PathLike]
 
 MOST_PORTRAITS = 100
+_SHELVED = 8  # sources
 _HEAD_MARGIN = 1.6  # eye distances: some engines look at the whole head
 _SYNTHETIC = re.compile(r"synthetic(?::(.*))?", re.DOTALL)
 
@@ -33,6 +35,7 @@ class Portraits:
         if len(files) > MOST_PORTRAITS:
             raise InputError(f"{files[0].parent}: it holds over {MOST_PORTRAITS} portraits. Keep the best few.")
         self.files = files
+        self._by_size: dict[int, Face] = {}
         self.crops, embeddings = [], []
         for file in files:
             picture, sighting = workshop.portrait(file)
@@ -48,15 +51,23 @@ class Portraits:
                 raise InputError(f"{odd}: it shows someone else than the other portraits do. Remove it.")
 
     def faces(self, people: list[Person]) -> list[Face]:
-        return [face_from(self.crops, _finest(people))] * len(people)
+        if (size := _finest(people)) not in self._by_size:
+            self._by_size[size] = face_from(self.crops, size)
+        return [self._by_size[size]] * len(people)
 
 
 class Synthetic:
     def __init__(self, seed: int, hiding: bool) -> None:
         self._seed, self._hiding = seed, hiding
         self.files: list[Path] = []
+        self._by_people: dict[tuple[Person, ...], list[Face]] = {}
 
     def faces(self, people: list[Person]) -> list[Face]:
+        if (key := tuple(people)) not in self._by_people:
+            self._by_people[key] = self._made_for(people)
+        return self._by_people[key]
+
+    def _made_for(self, people: list[Person]) -> list[Face]:
         """People who share a frame get different faces. Others may be one actor in two shots, and get the same."""
         slots: dict[Person, int] = {}
         for person in people:
@@ -79,11 +90,29 @@ def open_source(given: FaceLike, workshop: Workshop, hiding: bool = False) -> So
         if not re.fullmatch(r"[0-9]{1,40}", seed := match[1] or "0"):
             raise InputError(f"--face {given!r}: the seed is not a whole number. Write it as in synthetic:7.")
         return Synthetic(int(seed), hiding)
+    return Portraits(_portrait_files(given), workshop)
+
+
+class SourceShelf:
+    """Keeps the latest sources, so that casting again reads only the portraits that are new or have changed."""
+
+    def __init__(self, workshop: Workshop) -> None:
+        self._opened = functools.lru_cache(_SHELVED)(lambda given, hiding, _: open_source(given, workshop, hiding))
+
+    def open(self, given: FaceLike, hiding: bool) -> Source:
+        if isinstance(given, str) and _SYNTHETIC.fullmatch(given):
+            return self._opened(given, hiding, None)
+        files = tuple(_portrait_files(given))
+        stamps = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.is_file())
+        return self._opened(files, hiding, stamps)
+
+
+def _portrait_files(given: FaceLike) -> list[Path]:
     paths = [Path(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
     files = [file for path in paths for file in (pictures_in(path) if path.is_dir() else [path])]
     if not files:
         raise InputError(f"{paths[0] if paths else '--face'}: it holds no pictures. Name a portrait.")
-    return Portraits(files, workshop)
+    return files
 
 
 def _finest(people: list[Person]) -> int:

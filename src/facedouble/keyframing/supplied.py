@@ -10,6 +10,7 @@ import numpy as np
 
 from facedouble.errors import InputError
 from facedouble.media import Frame, Plate, pictures_in, read_picture
+from facedouble.media.samples import quantise
 from facedouble.provenance import read_label
 from facedouble.tracking.crop import Crop
 from facedouble.tracking.finder import Finder
@@ -33,15 +34,24 @@ def file_name(number: int) -> str:
     return f"{number:06d}.png"
 
 
+def keyframe_pixels(frame: Frame) -> np.ndarray:
+    """A swapped frame as it is handed to an artist: uint8 RGB in working space."""
+    return quantise(frame.read(frame.box), np.uint8)
+
+
 class KeyframeFolder:
     def __init__(self, folder: Path, plate: Plate) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder. Name the one that `facedouble keyframes` wrote.")
         named = defaultdict(list)
         for file in pictures_in(folder):
-            named[_number(file)].append(file)
+            named[frame_number(file)].append(file)
         for file in folder.iterdir():
-            if file.suffix.lower() in _PAINT_PROGRAMS and not file.name.startswith(".") and _number(file) not in named:
+            if (
+                file.suffix.lower() in _PAINT_PROGRAMS
+                and not file.name.startswith(".")
+                and frame_number(file) not in named
+            ):
                 raise InputError(f"{file}: this format can't be read. Export the keyframe as PNG, TIFF or JPEG.")
         if not named:
             raise InputError(f"{folder}: it holds no keyframes. Write some with `facedouble keyframes`.")
@@ -64,7 +74,7 @@ class KeyframeFolder:
         return self.read(crop.number).read(crop.box)
 
 
-def _number(file: Path) -> int:
+def frame_number(file: Path) -> int:
     """`80.png`, `000080 copy 2.tif` and `shot2.0080.png` are all frame 80."""
     runs = re.findall(r"[0-9]{1,12}", file.stem)
     if not runs:

@@ -1,0 +1,90 @@
+"""Draws single frames in any order, and for any casting, with each track studied only once."""
+
+import bisect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from facedouble.engines.interface import Keyframe, Patch, Role
+from facedouble.engines.mesh import MeshEngine, MeshTake
+from facedouble.engines.mesh.keyed import looks_through
+from facedouble.engines.mesh.look import Look, look_for
+from facedouble.jobs.rendering import Drawn, Part, Renderer, _Shoot
+from facedouble.jobs.workshop import Workshop
+from facedouble.media import Frame, Plate
+from facedouble.tracking.cover_matte import CoverMatte, Glance
+from facedouble.tracking.crop import Crop
+from facedouble.tracking.track import Person, Track
+
+MOST_STUDIED = 12  # tracks that are remembered, at up to 100 MB for a face that fills a 1080p frame
+# Frames. With none, a third of those with a hand in front differ from the render; each costs 8 ms a face at 1080p.
+_COVER_RUN_UP = 3
+
+
+class Stage(MeshEngine):
+    """The mesh engine, with takes that play whichever part their track has now."""
+
+    def __init__(self, plate: Plate, everyone: list[Person], workshop: Workshop) -> None:
+        self._plate, self._everyone, self._workshop = plate, everyone, workshop
+        self._shoots: dict[Track, _Shoot] = {}  # the latest used last
+        self._parts: dict[Track, Part] = {}
+
+    def begin(self, role: Role) -> MeshTake:
+        return _RecastTake(role, lambda: self._parts[role.track])
+
+    def draw(self, frame: Frame, parts: list[Part]) -> list[Drawn]:
+        """Changes `frame` in place."""
+        parts = [part for part in parts if frame.number in part.numbers]
+        self._parts = {part.role.track: part for part in parts}
+        renderer = _Reshooter(self._plate, parts, self._everyone, self, self._workshop)
+        # A shoot is put back only once it has drawn, so that one whose study broke off is not kept.
+        renderer.shoots.update({part: self._shoots.pop(t) for t, part in self._parts.items() if t in self._shoots})
+        renderer.subject = frame
+        [(_, drawn)] = renderer.render([frame], [frame.number])
+        self._shoots |= {part.role.track: shoot for part, shoot in renderer.shoots.items()}
+        for track in list(self._shoots)[: -max(MOST_STUDIED, len(parts))]:
+            del self._shoots[track]
+        return drawn
+
+
+class _Reshooter(Renderer):
+    subject: Frame
+
+    @property
+    def shoots(self) -> dict[Part, _Shoot]:
+        return self._shoots
+
+    def _crop(
+        self, frame: Frame, track: Track, company: list[Track], matte: CoverMatte, glance: Glance | None = None
+    ) -> Crop:
+        """In a render, the cover has seen the frames before, and remembers what passed in front of the face."""
+        if frame is self.subject:
+            segment_start = frame.number - (frame.number - self._plate.first) % self._segment_length
+            for number in range(max(frame.number - _COVER_RUN_UP, segment_start, track.first), frame.number):
+                self._cropper(next(self._plate.frames(number)), track.mesh_at(number), matte)
+        return super()._crop(frame, track, company, matte, glance)
+
+
+@dataclass(frozen=True)
+class _Looks:
+    part: Part
+    base: Look
+    between_keys: dict[int, Callable[[int], Look]]  # by how many of the supplied keyframes have gone by
+
+
+class _RecastTake(MeshTake):
+    def __init__(self, role: Role, part: Callable[[], Part]) -> None:
+        super().__init__(role)
+        self._part = part
+        self._looks: _Looks | None = None
+
+    def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
+        (actor, painter, first_look), part = self._learnt, self._part()
+        looks = self._looks or _Looks(part, first_look, {})
+        if looks.part.role.face is not part.role.face:
+            looks = replace(looks, base=look_for(actor, part.role.face, part.role.hiding))
+        self._looks = looks = looks if looks.part is part else _Looks(part, looks.base, {})
+        for crop in crops:
+            # Between the same two keyframes, looks may be asked for in any order.
+            if (passed := bisect.bisect(part.supplied, crop.number)) not in looks.between_keys:
+                looks.between_keys[passed] = looks_through(keyframes, looks.base, actor, painter)
+            yield painter.paint(crop, looks.between_keys[passed](crop.number))
