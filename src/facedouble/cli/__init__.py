@@ -13,11 +13,13 @@ _TIDY_UP_AT_LENGTH = {"studio", "train"}  # on Ctrl-C, one removes its uploads a
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on cores that the encoder needs
+    from facedouble.cli import studio
     from facedouble.cli.commands import app
     from facedouble.cli.terminal import LogLines, say
 
     logging.getLogger("facedouble").handlers = [LogLines()]
     logging.getLogger("facedouble").setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
+    app.add_typer(studio.app)
     try:
         with nullcontext() if _TIDY_UP_AT_LENGTH.intersection(sys.argv[1:2]) else prompt_end_on_interrupt():
             app()

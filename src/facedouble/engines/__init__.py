@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facedouble.diffusion.extra import require_extra
-from facedouble.errors import InputError
+from facedouble.errors import FacedoubleError, InputError
 
 if TYPE_CHECKING:  # an engine's networks must import without the tracking libraries
     from facedouble.engines.interface import Engine
+
+ENGINES = ("mesh", "livingswap", "hifivfs")
 
 
 def open_engine(name: str, checkpoint: Path | None = None) -> "Engine":
@@ -35,3 +37,12 @@ def open_engine(name: str, checkpoint: Path | None = None) -> "Engine":
 
         return HiFiVFSEngine(checkpoint)
     raise InputError(f"--engine {name!r}: this version has no such engine. Use mesh, livingswap or hifivfs.")
+
+
+def why_not(name: str, checkpoint: Path | None = None) -> str | None:
+    """The line with which `swap` would refuse this engine here, or None if it can run. Nothing is downloaded."""
+    try:
+        open_engine(name, checkpoint)
+    except FacedoubleError as error:
+        return str(error)
+    return None
