@@ -44,7 +44,8 @@ class Studio:
     def __exit__(self, *exception):
         self.process.terminate()
         self.process.communicate(timeout=PATIENCE)
-        assert (self.process.returncode, [*self.temporary.iterdir()]) == (0, [])
+        assert self.process.returncode == 0
+        assert not (left := [*self.temporary.iterdir()]), left
         assert not (hosts := self.controls / "hosts").exists(), hosts.read_text()
 
     def request(self, path, body=None, **headers):

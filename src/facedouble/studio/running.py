@@ -1,12 +1,12 @@
 """Starts the studio, and leaves nothing behind when it is stopped."""
 
-import contextlib
 import os
 import signal
 import socket
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -26,24 +26,29 @@ def serve(port: int | None, ready: Callable[[str], None]) -> None:
     _go_offline()
     for stop in _STOP_SIGNALS:
         signal.signal(stop, _stop)
-    with contextlib.suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="facedouble-") as work:
+    with suppress(KeyboardInterrupt), _work_folder() as work:
+        from facedouble.studio.session import Session
         from facedouble.studio.workspace import Workspace
 
-        workspace = Workspace(Path.cwd(), Path(work))
+        workspace = Workspace(Path.cwd(), work)
         _settle_gradio(workspace.incoming)
-        from facedouble.studio.server import build_server
-        from facedouble.studio.session import Session
+        from facedouble.studio.server import listening  # only now, as Gradio reads its settings on import
 
-        with contextlib.closing(Session(workspace)) as session:
-            server = build_server(session, workspace)
-            server.launch(
-                server_name=LOOPBACK, server_port=port, share=False, ssr_mode=False, enable_monitoring=False,
-                run_history=False, inline=False, quiet=True, prevent_thread_lock=True,
-            )  # fmt: skip
-            with contextlib.closing(server.get_blocks().server):
-                ready(f"http://{LOOPBACK}:{port}/")
-                while True:
-                    time.sleep(1)
+        with closing(Session(workspace)) as session, listening(session, workspace, LOOPBACK, port):
+            ready(f"http://{LOOPBACK}:{port}/")
+            while True:
+                time.sleep(1)
+
+
+@contextmanager
+def _work_folder() -> Iterator[Path]:
+    """The libraries' own temporary files go there too."""
+    with tempfile.TemporaryDirectory(prefix="facedouble-") as work:
+        usual, tempfile.tempdir = tempfile.tempdir, work
+        try:
+            yield Path(work)
+        finally:
+            tempfile.tempdir = usual
 
 
 def _stop(*_: object) -> None:

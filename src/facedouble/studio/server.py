@@ -1,6 +1,7 @@
 """The page's routes. Gradio runs its calls and takes its uploads, and the page itself is plain files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,8 @@ class _GatedServer(gradio.Server):
         return Gate(super().build_middleware_stack())
 
 
-def build_server(session: Session, workspace: Workspace) -> gradio.Server:
+@contextmanager
+def listening(session: Session, workspace: Workspace, host: str, port: int) -> Iterator[None]:
     server = _GatedServer(openapi_url=None)
     for name, call in session.calls().items():
         # Not through Gradio's queue, whose jobs end with the page that asked for them.
@@ -31,7 +33,12 @@ def build_server(session: Session, workspace: Workspace) -> gradio.Server:
     server.get("/")(lambda: FileResponse(_PAGE / "index.html"))
     server.mount("/page", StaticFiles(directory=_PAGE))
     server.mount("/work", StaticFiles(directory=workspace.served))
-    return server
+    server.launch(
+        server_name=host, server_port=port, share=False, ssr_mode=False, enable_monitoring=False, run_history=False,
+        inline=False, quiet=True, prevent_thread_lock=True,
+    )  # fmt: skip
+    with closing(server.get_blocks().server):
+        yield
 
 
 def _endpoint(call: Callable[..., Any], workspace: Workspace) -> Callable[[dict], dict]:
