@@ -113,6 +113,7 @@ class Renderer:
             patches = [(part, *next(patches)) for part, patches in running.items()]
             held = self._holdout.at(frame) if self._holdout and patches else None
             drawn = [Drawn(part, crop, patch, composite(frame, crop, patch, held)) for part, patch, crop in patches]
+            del patches
             reel.release(number)
             if drawn:
                 keyframes.release(number)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from facedouble.jobs.ledger import Ledger
 from facedouble.jobs.rendering import Renderer
-from facedouble.jobs.segment_writer import Destination
-from facedouble.jobs.segments import Segment
-from facedouble.media import Plate
+from facedouble.jobs.segment_writer import Destination, Trace
+from facedouble.jobs.segments import Findings, Segment
+from facedouble.media import Frame, Plate
 from facedouble.overlap import ahead
 
 _RENDERED_AHEAD = 6  # frames; an encoder takes them in bursts
@@ -29,16 +29,30 @@ class SecondPass:
             numbers = range(self.renderer.run_up(neighbours[0].start), self.numbers.stop)
             with (
                 ahead(self.plate.frames(numbers.start)) as decoded,
-                ahead(self.renderer.render(decoded, numbers), _RENDERED_AHEAD) as rendered,
+                ahead(self._finished(decoded, numbers, neighbours), _RENDERED_AHEAD) as ready,
             ):
-                ready = itertools.islice(rendered, neighbours[0].start - numbers.start, None)
                 for segment in neighbours:
+                    findings = []
                     with self.destination.segment(self.plate, segment.start) as writer:
-                        for frame, drawn in itertools.islice(ready, len(segment)):
-                            self.ledger.note(frame, drawn)
-                            writer.write(frame, drawn)
+                        for frame, traces, found in itertools.islice(ready, len(segment)):
+                            writer.write(frame, traces)
+                            findings += found
                             wrote_frame()
-                    yield Segment(segment.start, writer.files(), writer.picture.notes, self.ledger.hand_over())
+                    yield Segment(segment.start, writer.files(), writer.picture.notes, findings)
+
+    def _finished(
+        self, decoded: Iterator[Frame], numbers: range, segments: list[range]
+    ) -> Iterator[tuple[Frame, list[Trace], Findings]]:
+        """With as little as the writer needs, for a crop and its patch are several times the size of a frame."""
+        ends = {segment[-1] for segment in segments}
+        rendered = self.renderer.render(decoded, numbers)
+        for frame, drawn in itertools.islice(
+            rendered, segments[0].start - numbers.start, segments[-1].stop - numbers.start
+        ):
+            self.ledger.note(frame, drawn)
+            traces = [Trace(one.crop.box, one.matte, one.patch.places) for one in drawn if self.destination.passes]
+            drawn.clear()
+            yield frame, traces, self.ledger.hand_over() if frame.number in ends else []
 
 
 def _unbroken(segments: Iterable[range]) -> list[list[range]]:

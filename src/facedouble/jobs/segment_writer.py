@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from facedouble.box import Box
 from facedouble.compositing.layer import solve_layer
 from facedouble.compositing.matte import st_map, whole_matte
-from facedouble.jobs.rendering import Drawn
 from facedouble.jobs.segments import Segment
 from facedouble.media import Frame, Plate, Writer, open_writer
 from facedouble.media.pass_writers import Pass, PassImages, PassVideo, open_pass
@@ -15,6 +18,14 @@ from facedouble.media.video_writer import VideoWriter
 from facedouble.weights.store import sha256_of
 
 _SEGMENTS = ".segments"
+
+
+class Trace(NamedTuple):
+    """What the passes need of one face on one frame."""
+
+    box: Box
+    matte: np.ndarray
+    places: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -73,9 +84,9 @@ class SegmentWriter:
     passes: Mapping[Pass, PassImages | PassVideo]
     untouched: Iterator[Frame]  # decodes nothing unless a layer asks for it
 
-    def write(self, frame: Frame, drawn: list[Drawn]) -> None:
+    def write(self, frame: Frame, traces: list[Trace]) -> None:
         if self.passes:
-            self._write_passes(frame, drawn)
+            self._write_passes(frame, traces)
         self.picture.write(frame)
 
     def files(self) -> list[dict[str, str]]:
@@ -86,8 +97,8 @@ class SegmentWriter:
             for path, files in zip(self.destination.paths, written, strict=True)
         ]
 
-    def _write_passes(self, frame: Frame, drawn: list[Drawn]) -> None:
-        matte = whole_matte(frame, ((one.crop.box, one.matte) for one in drawn))
+    def _write_passes(self, frame: Frame, traces: list[Trace]) -> None:
+        matte = whole_matte(frame, ((trace.box, trace.matte) for trace in traces))
         for kind, writer in self.passes.items():
             match kind:
                 case Pass.MATTE:
@@ -95,5 +106,5 @@ class SegmentWriter:
                 case Pass.LAYER:
                     pixels = solve_layer(next(self.untouched), frame, matte, writer.linear)
                 case Pass.STMAP:
-                    pixels = st_map(frame, ((one.crop.box, one.matte, one.patch.places) for one in drawn))
+                    pixels = st_map(frame, traces)
             writer.add(frame, pixels)

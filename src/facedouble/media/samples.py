@@ -22,6 +22,9 @@ class Samples(Protocol):
     def bits(self) -> int: ...
 
     @property
+    def nbytes(self) -> int: ...
+
+    @property
     def chroma_reach(self) -> tuple[int, int]:
         """How far apart, across and down, two pixels that share a chroma sample can be."""
 
@@ -68,6 +71,10 @@ class RgbSamples:
     def size(self) -> tuple[int, int]:
         height, width = self.channels[0].shape
         return width, height
+
+    @property
+    def nbytes(self) -> int:
+        return sum(channel.nbytes for channel in (*self.channels, self.opacity) if channel is not None)
 
     @property
     def chroma_reach(self) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """Carrying a plate's sound, subtitles, chapters and tags over to the output."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from functools import partial
 
 import av
@@ -74,7 +74,10 @@ class Tracks:
         for _ in self._pictures:
             pass
 
-    def _copy_between_pictures(self) -> Iterator[av.Packet]:
+    def close(self) -> None:
+        self._pictures.close()
+
+    def _copy_between_pictures(self) -> Generator[av.Packet, None, None]:
         for packet in self._source.demux():
             if packet.stream_index == self._video.index and packet.size:
                 yield packet

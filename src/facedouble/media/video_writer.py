@@ -73,8 +73,9 @@ class VideoWriter(Writer):
             self._keep: Callable[[Shown | av.Packet], None] = self._mux
             if segment:
                 segment.parent.mkdir(exist_ok=True)
-                self._keep, self._tracks = partial(packets.store, stack.enter_context(segment.open("wb"))), None
+                self._keep = partial(packets.store, stack.enter_context(segment.open("wb")))
             self._is_segment = segment is not None
+            stack.callback(self._let_go)
             self._stack = stack.pop_all()
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
@@ -82,10 +83,16 @@ class VideoWriter(Writer):
             if failure is None:
                 for packet in self._video.encode(None) if self._encoded else ():
                     self._keep(packet)
-                if self._tracks:
-                    self._tracks.finish()
                 if not self._is_segment:
+                    if self._tracks:
+                        self._tracks.finish()
                     self._output.close()
+
+    def _let_go(self) -> None:
+        """An encoder holds hundreds of megabytes, which would otherwise wait for the garbage collector."""
+        if self._tracks:
+            self._tracks.close()
+        del self._video, self._output, self._keep, self._tracks
 
     def abandon(self) -> None:
         self._stack.close()

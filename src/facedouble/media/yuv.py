@@ -87,6 +87,10 @@ class YuvSamples:
         return self.layout.bits
 
     @property
+    def nbytes(self) -> int:
+        return sum(plane.nbytes for plane in self.planes)
+
+    @property
     def chroma_reach(self) -> tuple[int, int]:
         across, down = self.layout.chroma_step
         return across - 1, (down - 1) * (2 if self.layout.interlaced else 1)

@@ -12,7 +12,8 @@ from facedouble.media import Frame
 from facedouble.tracking.detector import Detector, tiles
 from facedouble.tracking.window import Window
 
-_HELD_PIXELS = 100e6
+_HELD_BYTES = 250e6, 650e6  # for HD, and for more
+_MOST_HD_PIXELS = 2048 * 1152
 _PERIOD = (8, 48)  # frames
 _WHOLE_FRAME_EVERY = 6
 _CELL = 16  # pixels a side: half the smallest face
@@ -29,7 +30,8 @@ class Swept:
 
 def period(frame: Frame) -> int:
     """The frames in which every tile has its turn. As many are held, to follow a new face back to where it came in."""
-    return min(max(int(_HELD_PIXELS / (frame.width * frame.height)), _PERIOD[0]), _PERIOD[1])
+    room = _HELD_BYTES[frame.width * frame.height > _MOST_HD_PIXELS]
+    return min(max(int(room / frame.samples.nbytes), _PERIOD[0]), _PERIOD[1])
 
 
 def sweep(marked: Iterable[tuple[Frame, bool]]) -> Iterator[Swept]:
