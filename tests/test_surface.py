@@ -58,8 +58,17 @@ def test_repainting_is_its_formula(seed, sharp):
     )
     shifts = (random.integers(-32, 32, (12, 13, 2)) / 32).astype("f4")
     skins, light = (cv2.blur(random.uniform(0.4, 1, shape).astype("f4"), (3, 3)) for shape in ((16, 16, 8), (8, 8, 4)))
+    plate[..., 3] = random.random()
     places[0], shifts[0, 1:], shifts[0, 0] = -1, 0.01, -1
-    out, changed = kernels.repaint(plate, np.dstack([shifts, places]), np.full((12, 13), sharp), skins, light, 0.02)
+    out, changed = kernels.repaint(
+        plate[..., :3].copy(),
+        plate[..., 3].copy(),
+        np.dstack([shifts, places]),
+        np.full((12, 13), sharp),
+        skins,
+        light,
+        0.02,
+    )
     assert np.array_equal(out[0], plate[0, :, :3]) and not changed[0, 1:].any() and changed[1:].all() and changed[0, 0]
 
     sources = (shifts + np.dstack(np.meshgrid(range(13), range(12)))).astype("f4")

@@ -59,6 +59,20 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
+def load_rgb(_: Any, array: Any, start: Any) -> Any:
+    """As `load`, with 0 for the fourth, which may lie past the array's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        three = ir.VectorType(ir.FloatType(), 3)
+        address = builder.bitcast(_address(context, builder, signature, arguments), three.as_pointer())
+        return builder.shuffle_vector(
+            builder.load(address, align=4), three(None), ir.VectorType(_INDEX, 4)([0, 1, 2, 3])
+        )
+
+    return (_QUAD(array, types.intp), generate) if _is_packed(array) else None
+
+
+@intrinsic
 def store(_: Any, array: Any, start: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)

@@ -1,6 +1,5 @@
 """The part of a frame around one face, with what is known of it: what an engine works on."""
 
-import functools
 from dataclasses import dataclass, replace
 
 import cv2
@@ -25,11 +24,6 @@ class Crop:
     mesh: np.ndarray  # 478 × 3, shown pixels from the box's corner
     aspect: float  # of a pixel
     cover: np.ndarray  # h × w: 1 where something is in front of the face
-
-    @functools.cached_property
-    def with_cover(self) -> np.ndarray:
-        """h × w × 4: colour, and then cover."""
-        return cv2.merge([self.rgb, self.cover])
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
         """Points given like `mesh`, in the pixels of `rgb`."""

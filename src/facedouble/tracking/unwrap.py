@@ -27,14 +27,15 @@ class Flat:
 
 def unwrap(crop: Crop, size: int) -> Flat:
     points = atlas.vertices(crop.mesh)
-    picture = crop.with_cover
+    rgb, cover = crop.rgb, crop.cover
     at = crop.pixels(points)
     at[:, 2] = atlas.facing(points)
     texels_a_pixel = size / atlas.SPAN / float(landmarks.eye_distance(crop.mesh))
-    while texels_a_pixel < 0.6 and min(picture.shape[:2]) > 4:
-        picture, texels_a_pixel = cv2.pyrDown(picture), texels_a_pixel * 2
+    while texels_a_pixel < 0.6 and min(cover.shape) > 4:
+        rgb, cover, texels_a_pixel = cv2.pyrDown(rgb), cv2.pyrDown(cover), texels_a_pixel * 2
         at[:, :2] /= 2
     x, y, facing, _ = cv2.split(atlas.spread(at, size, outside=-9))
+    picture = cv2.merge([rgb, cover])
     flat = cv2.remap(picture, x, y, cv2.INTER_CUBIC if size > 128 else cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     inside = (x > -1) & (y > -1) & (x < picture.shape[1]) & (y < picture.shape[0])
     return Flat(

@@ -5,7 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from facedouble.surface.quads import Quad, lane, least, load, most, store
+from facedouble.surface.quads import Quad, lane, least, load, load_rgb, most, store
 from facedouble.tracking.unwrap import BLACK
 
 LEAST_SHIFT = np.float32(0.04)  # pixels
@@ -46,16 +46,33 @@ def _within(value: Any, last: Any) -> np.float32:
 
 
 @_inlined
-def _linear(picture: np.ndarray, x: np.float32, y: np.float32, channel: int) -> Quad:
-    """Four channels between pixels. The edge repeats."""
-    height, width, step = picture.shape
+def _between(picture: np.ndarray, x: np.float32, y: np.float32) -> tuple[Any, ...]:
+    """The pixel above and left of a point, the one below that, and how far across and down the point lies."""
+    height, width = picture.shape[:2]
     x, y = _within(x, np.float32(width - 1)), _within(y, np.float32(height - 1))
     column, row = min(np.int64(x), width - 2), min(np.int64(y), height - 2)
-    at, across, down = (row * width + column) * step + channel, x - np.float32(column), y - np.float32(row)
-    top, bottom = load(picture, at), load(picture, at + width * step)
-    top = top + (load(picture, at + step) - top) * across
-    bottom = bottom + (load(picture, at + (width + 1) * step) - bottom) * across
+    return row * width + column, (row + 1) * width + column, x - np.float32(column), y - np.float32(row)
+
+
+@_inlined
+def _blend(corners: tuple[Quad, ...], across: np.float32, down: np.float32) -> Quad:
+    top, bottom = corners[0] + (corners[1] - corners[0]) * across, corners[2] + (corners[3] - corners[2]) * across
     return top + (bottom - top) * down
+
+
+@_inlined
+def _texel(layer: np.ndarray, spot: tuple[Any, ...], channel: int) -> Quad:
+    step = layer.shape[2]
+    top, bottom = spot[0] * step + channel, spot[1] * step + channel
+    corners = load(layer, top), load(layer, top + step), load(layer, bottom), load(layer, bottom + step)
+    return _blend(corners, spot[2], spot[3])
+
+
+@_inlined
+def _linear(rgb: np.ndarray, spot: tuple[Any, ...]) -> Quad:
+    top, bottom = 3 * spot[0], 3 * spot[1]  # only the last could be the picture's last
+    corners = load(rgb, top), load(rgb, top + 3), load(rgb, bottom), load_rgb(rgb, bottom + 3)
+    return _blend(corners, spot[2], spot[3])
 
 
 @_inlined
@@ -68,50 +85,60 @@ def _keys(share: np.float32) -> tuple[np.float32, ...]:
 
 
 @_inlined
-def _cubic(picture: np.ndarray, x: np.float32, y: np.float32) -> Quad:
+def _cubic_line(rgb: np.ndarray, at: int, weights: tuple[np.float32, ...]) -> Quad:
+    near = load(rgb, at + 3) * weights[1] + load(rgb, at + 6) * weights[2]
+    return near + load(rgb, at) * weights[0] + load_rgb(rgb, at + 9) * weights[3]
+
+
+@_inlined
+def _cubic(rgb: np.ndarray, spot: tuple[Any, ...]) -> Quad:
     """At least two pixels inside the edge."""
-    column, row, width = np.int64(x), np.int64(y), picture.shape[1]
-    across, down = _keys(x - np.float32(column)), _keys(y - np.float32(row))
-    total = load(picture, 0) * _ZERO
-    for line in range(4):
-        at = 4 * ((row + line - 1) * width + column - 1)
-        near = load(picture, at + 4) * across[1] + load(picture, at + 8) * across[2]
-        total = total + (near + load(picture, at) * across[0] + load(picture, at + 12) * across[3]) * down[line]
-    return total
+    across, down, line = _keys(spot[2]), _keys(spot[3]), 3 * rgb.shape[1]
+    at = 3 * spot[0] - 3
+    near = _cubic_line(rgb, at, across) * down[1] + _cubic_line(rgb, at + line, across) * down[2]
+    return near + _cubic_line(rgb, at - line, across) * down[0] + _cubic_line(rgb, at + 2 * line, across) * down[3]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def repaint(
-    plate: np.ndarray, warp: np.ndarray, sharp: np.ndarray, skins: np.ndarray, light: np.ndarray, grain: float
+    rgb: np.ndarray,
+    cover: np.ndarray,
+    warp: np.ndarray,
+    sharp: np.ndarray,
+    skins: np.ndarray,
+    light: np.ndarray,
+    grain: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The new skin under this frame's light, with what the plate does that the actor's steady face does not.
 
-    `plate` is colour and cover, and `warp` each pixel's shift and place (both h × w × 4). Cubic interpolation is kept
-    for the pixels that are `sharp`. The others are surface maps: `skins` holds the new colour, `Look.follow`, the
-    actor's colour and the steady matte, and `light` a gain of colour and this frame's matte.
+    `rgb` and `cover` are the crop's, and `warp` is each pixel's shift and place. Cubic interpolation is kept for the
+    pixels that are `sharp`. The others are surface maps: `skins` holds the new colour, `Look.follow`, the actor's
+    colour and the steady matte, and `light` a gain of colour and this frame's matte.
     Returns the colour, and 1 for each pixel that is on the face or has moved.
     """
-    height, width = plate.shape[:2]
+    height, width = cover.shape
     # A quad runs one float past its pixel's three.
     out, changed = np.empty(height * width * 3 + 1, np.float32), np.ones((height, width), np.float32)
     black, noise, fine, coarse = np.float32(BLACK), np.float32(grain), np.float32(len(skins)), np.float32(len(light))
+    covers = cover.ravel()
     for row in range(height):
         for column in range(width):
             pixel = row * width + column
             own = load(warp, 4 * pixel)
             x, y, u, v = np.float32(column) + lane(own, 0), np.float32(row) + lane(own, 1), lane(own, 2), lane(own, 3)
             if u < 0 and abs(lane(own, 0)) + abs(lane(own, 1)) <= LEAST_SHIFT:
-                changed[row, column], value = _ZERO, load(plate, 4 * pixel)
-            elif sharp[row, column] and 1 <= x < width - 2 and 1 <= y < height - 2:
-                value = _cubic(plate, x, y)
-            else:
-                value = _linear(plate, x, y, 0)
+                changed[row, column] = _ZERO
+                store(out, 3 * pixel, load_rgb(rgb, 3 * pixel))
+                continue
+            source = _between(rgb, x, y)
+            cubic = sharp[row, column] and 1 <= x < width - 2 and 1 <= y < height - 2
+            value = _cubic(rgb, source) if cubic else _linear(rgb, source)
             if u >= 0:
-                x, y = u * fine - _HALF, v * fine - _HALF
-                new, old = _linear(skins, x, y, 0), _linear(skins, x, y, 4)
-                gain = _linear(light, u * coarse - _HALF, v * coarse - _HALF, 0)
+                spot = _between(skins, u * fine - _HALF, v * fine - _HALF)
+                new, old = _texel(skins, spot, 0), _texel(skins, spot, 4)
+                gain = _texel(light, _between(light, u * coarse - _HALF, v * coarse - _HALF), 0)
                 matte, follow = lane(old, 3) * lane(gain, 3), lane(new, 3)
-                bare = _ONE - _within(lane(value, 3), _ONE)
+                bare = _ONE - _within(covers[np.uint64(source[0])], _ONE)  # it is too soft to need interpolating
                 change = (most(value, _ZERO) + black) / (old * gain) - _ONE
                 change = (change * follow + least(most(change, -noise), noise) * (_ONE - follow)) * bare
                 value = value + (new * gain * (change + _ONE) - black - value) * matte

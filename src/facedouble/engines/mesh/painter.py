@@ -56,7 +56,13 @@ class Painter:
         blur = np.maximum(self._focus(flat) * texels, 0.45 * np.sqrt(max((texels / pose.scale) ** 2 - 1.5, 0)))
         light = self._light(flat, Expression.of(pose.to_head(crop.mesh)))
         rgb, changed = repaint(
-            crop.with_cover, warped, features(crop, reshaped), skins.blurred(blur), light, self._grain
+            np.ascontiguousarray(crop.rgb, np.float32),
+            crop.cover,
+            warped,
+            features(crop, reshaped),
+            skins.blurred(blur),
+            light,
+            self._grain,
         )
         recolour(rgb, crop.pixels(reshaped), shifts, crop.pixels(crop.mesh), look.iris_gain)
         if look.paint is not None:
