@@ -11,7 +11,7 @@ from facedouble.watermark.pattern import mark_at
 
 DARK = 0.15  # below this brightness the mark fades, so that black stays black
 GREY = (0.01, 0.05)  # between these amounts of colour the mark's own comes in, so that a grey plate stays grey
-GREY_GAIN = 2.2  # on the mark's brightness, where it has no colour to help it
+GREY_GAIN = 3.5  # on the mark's brightness, where it has no colour to help it
 
 _CELLS = 40  # to an eye distance. The mark is looked up once a cell, as it changes by a fraction of a level across one
 _ZERO, _ONE = np.float32(0), np.float32(1)  # Python's own would widen the arithmetic

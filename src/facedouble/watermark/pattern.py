@@ -20,14 +20,14 @@ from facedouble.surface.regions import regions
 
 SIZE = 64  # of the surface map
 PERIOD = 4.0  # seconds, after which the moving part repeats
-HARMONICS = np.arange(3, 11)  # 0.75 to 2.5 Hz: slower is lost among changes of light, and faster would flicker
+HARMONICS = np.arange(2, 6)  # 0.5 to 1.25 Hz: slower is lost among changes of light, and faster adds flicker
 
 # Cycles per eye distance, from and to, for Y', Cb and Cr. H.264 at CRF 28 drops what is finer from a small face.
 MOVING_BANDS = ((0.8, 1.9), (0.5, 1.1), (0.5, 1.1))
 STILL_BANDS = ((2.5, 5.0), (2.5, 5.0))  # Cb and Cr
 
-# Root mean square, in 8-bit levels of Y', Cb and Cr. Most goes to blue against yellow, which eyes see worst.
-_MOVING_LEVELS = np.array([0.45, 0.85, 0.65], np.float32)
+# Root mean square, in 8-bit levels of Y', Cb and Cr. Colour on skin is calm, so it carries the most.
+_MOVING_LEVELS = np.array([0.3, 0.85, 0.8], np.float32)
 _STILL_LEVELS = np.array([0.55, 0.45], np.float32)
 _PEAK = 2.0  # times the root mean square
 _SMALL_FACE = 50.0  # pixels between the eyes; encoders spare larger faces, so the moving part is fainter on them

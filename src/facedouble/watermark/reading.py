@@ -19,17 +19,18 @@ from facedouble.tracking.unwrap import BLACK, unwrap
 from facedouble.tracking.window import transform
 from facedouble.watermark.pattern import MOVING_BANDS, PERIOD, SIZE, STILL_BANDS, Key, extent, in_bands, waves
 
-_STARTS = np.arange(64) * PERIOD / 64  # seconds; a clip may have been cut anywhere in the period
+_STARTS = np.arange(48) * PERIOD / 48  # seconds; a clip may have been cut anywhere in the period
 
 # Widths of Gaussian blurs: in seconds, then in texels.
-_STEADY = 0.12  # what changes more slowly is the face and its light
+_STEADY = 0.15  # what changes more slowly is the face and its light
 _MOMENT = 0.4  # over which a spot's unrest is judged
-_LIGHT = 8.0  # a broader change is the light's
+_LIGHT = 16.0  # a broader change is the light's
 _SHADING = 1.2  # broader colour is the skin's own
 _NEARBY = 1.5  # over which a spot's unrest is judged
 _FEATURE = 2.5  # over which colour keeps one ratio to brightness
 
 _TRUST = 0.7  # of the median unrest: the calmest spot counts little more than a usual one
+_WORTH = np.array([0.5, 1, 1], np.float32)[:, None, None]  # of each channel, once their noise is made equal
 _NOTHING = 1e-3  # 8-bit levels; the colour of a grey picture is under this, and must not be scaled up to a signal
 
 
@@ -80,9 +81,7 @@ def _moving(pictures: np.ndarray, seen: np.ndarray, times: np.ndarray) -> np.nda
     change = pictures - _over_time(pictures, times, _STEADY)
     change -= _local_mean(change, trust(change), _LIGHT)
     found = in_bands(np.tensordot(waves(times), change * trust(change), (0, 0)), MOVING_BANDS)
-    # The three channels tell about equally much, although brightness is far noisier.
-    noise = np.sqrt(np.square(found).mean(axis=(0, 1, 3, 4), keepdims=True))
-    return found / (noise + _NOTHING)
+    return _WORTH / (found.std(axis=(1, 3, 4), keepdims=True) + _NOTHING) * found
 
 
 def _still(picture: np.ndarray, seen: np.ndarray) -> np.ndarray:
