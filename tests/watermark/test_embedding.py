@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 import facedouble
 from facedouble.compositing.blend import DARK, GREY, GREY_GAIN, blend_marked, composite
 from facedouble.engines.interface import Patch
-from facedouble.engines.mesh.warp import warp
 from facedouble.media import frame_from_array
+from facedouble.surface.atlas import atlas, vertices
+from facedouble.surface.raster import rasterise
 from facedouble.tracking.crop import Cropper
 from facedouble.watermark.pattern import PERIOD, mark_at
 
@@ -23,9 +24,11 @@ def marked(zoom=2.0, time=0.0, grade=lambda rgb: rgb, holdout=None):
     picture = framed(person(0), (side, side), (side / 2, side / 2), zoom)
     frame = replace(frame_from_array(grade(picture / 255)), time=time)
     crop = Cropper(finder().cover)(frame, mesh_of(picture))
-    _, places, moved = warp(crop, crop.mesh)
-    matte = composite(frame, crop, Patch(crop.rgb, moved, places), holdout)
-    return 255 * (frame.read(crop.box) - crop.rgb), matte, places[..., 0] >= 0
+    spots = np.full((*crop.cover.shape, 4), -1, np.float32)
+    rasterise(vertices(crop.mesh), atlas().triangles, np.tile(atlas().texels(1) + 0.5, 2), spots)
+    face = spots[..., 0] >= 0
+    matte = composite(frame, crop, Patch(crop.rgb, face.astype(np.float32), spots[..., :2].copy()), holdout)
+    return 255 * (frame.read(crop.box) - crop.rgb), matte, face
 
 
 @settings(max_examples=25)
