@@ -2,6 +2,7 @@
 
 import io
 import random
+from itertools import islice
 
 import av
 import numpy as np
@@ -10,7 +11,7 @@ from media.footage import make_image, make_video, scene
 from PIL import Image
 
 from facedouble.errors import InputError
-from facedouble.media import DamagedPlateError, open_plate, output_files
+from facedouble.media import DamagedPlateError, open_plate, open_writer, output_files
 from facedouble.media.image_files import new_image, save_image
 
 FRAMES, TS_PACKET = 24, 188
@@ -179,3 +180,16 @@ def test_a_damaged_header_is_read_or_refused(tmp_path, read_bytes, suffix):
     for at in range(0, 200, 7):
         frames, refused = read_bytes(path.name, data[:at] + bytes([data[at] ^ 0xFF]) + data[at + 1 :])
         assert len(frames) == (not refused)
+
+
+@pytest.mark.parametrize("name", ["h264.flv", "mpeg2.mpg", "mpeg4.avi"])
+@pytest.mark.parametrize("harm", ["zeroed", "lost"])
+def test_what_follows_the_break_does_not_stop_the_part_before_it(healthy, read_bytes, tmp_path, name, harm):
+    data, _ = healthy[name]
+    frames, refused = read_bytes(name, HARMS[harm](data, len(data) * 3 // 4))
+    plate = open_plate(tmp_path / name)
+    with open_writer(plate, tmp_path / "part.mkv") as writer:
+        for frame in islice(plate.frames(), len(frames)):
+            writer.write(frame)
+    written, output_refused = read(tmp_path / "part.mkv")
+    assert refused and not output_refused and len(written) == len(frames)

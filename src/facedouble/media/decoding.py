@@ -10,8 +10,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from facedouble.errors import InputError
-from facedouble.media.demuxing import SoundPackets
-from facedouble.media.framing import Bytes
+from facedouble.media.demuxing import TrustedPackets, trusted_packets
 from facedouble.media.limits import MAX_PIXELS, check_size, unreadable
 
 THUMBNAILS = Disposition.attached_pic | Disposition.timed_thumbnails
@@ -62,8 +61,8 @@ def decode(container: InputContainer, stream: av.VideoStream, since: int | None 
         if since is not None:
             yield from map(_whole, _decode_since(container, stream, since))
             return
-        with Path(container.name.removeprefix("file:")).open("rb") as file:
-            yield from _decode(SoundPackets(container, stream, Bytes(file)), _decoder(stream))
+        with trusted_packets(container, stream) as packets:
+            yield from _decode(packets, _decoder(stream))
     except av.FFmpegError as error:
         raise BrokenStreamError from error
 
@@ -78,7 +77,7 @@ def _whole(picture: av.VideoFrame) -> av.VideoFrame:
     return picture
 
 
-def _decode(packets: SoundPackets, decoder: av.VideoCodecContext) -> Iterator[av.VideoFrame]:
+def _decode(packets: TrustedPackets, decoder: av.VideoCodecContext) -> Iterator[av.VideoFrame]:
     """A picture may be built on one that is shown after it, so it waits until that is known to be whole."""
     awaits: dict[int | None, int] = {}  # by a picture's timestamp, the latest one that is decoded no later than it
     waiting: deque[av.VideoFrame] = deque()
@@ -103,7 +102,9 @@ def _decode(packets: SoundPackets, decoder: av.VideoCodecContext) -> Iterator[av
         raise BrokenStreamError
 
 
-def _last_pictures(last: av.Packet | None, packets: SoundPackets, decoder: av.VideoCodecContext) -> list[av.VideoFrame]:
+def _last_pictures(
+    last: av.Packet | None, packets: TrustedPackets, decoder: av.VideoCodecContext
+) -> list[av.VideoFrame]:
     if last is None:
         return []
     pictures = decoder.decode(last) + decoder.decode(None)

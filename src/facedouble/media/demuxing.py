@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import av
 from av.container import InputContainer
@@ -14,7 +16,19 @@ _LENGTH_TOLERANCE = 0.25  # seconds
 _UNSTATED_AVI_FRAMES = 1 << 30  # what FFmpeg writes into a pipe
 
 
-class SoundPackets:
+@contextmanager
+def trusted_packets(container: InputContainer, stream: av.VideoStream) -> Iterator["TrustedPackets"]:
+    with Path(container.name.removeprefix("file:")).open("rb") as file:
+        yield TrustedPackets(container, stream, Bytes(file))
+
+
+def packets_until_break(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+    """Of every track. What follows a break could stop a muxer, and decoding has reported it already."""
+    with trusted_packets(container, stream) as packets, suppress(av.InvalidDataError):
+        yield from packets.of_every_track()
+
+
+class TrustedPackets:
     """Iterate once, then ask `is_broken`."""
 
     is_broken = True
@@ -27,32 +41,38 @@ class SoundPackets:
         if self._format == "mpegts":
             transport = Transport(file)
             self._walk, self.may_stop_anywhere = transport.walk(stream.id), transport.ends_between_packets
-        self._sound_until = 0.0
+        self._whole_until = 0.0
         self._count, self._seconds, self._end = 0, 0.0, 0
 
     def __iter__(self) -> Iterator[av.Packet]:
+        pictures = filter(self._is_picture, self.of_every_track())
         if self._format in ("mpegts", "mpeg"):  # a recording begins wherever the broadcast was
-            return itertools.dropwhile(lambda packet: not packet.is_keyframe, self._packets())
-        return self._packets()
+            return itertools.dropwhile(lambda packet: not packet.is_keyframe, pictures)
+        return pictures
 
-    def _packets(self) -> Iterator[av.Packet]:
+    def of_every_track(self) -> Iterator[av.Packet]:
         for packet in self._container.demux():
             shown_until = ((packet.pts or packet.dts or 0) + (packet.duration or 0)) * packet.time_base
             self._seconds = max(self._seconds, float(shown_until))
-            if packet.stream_index != self._stream.index or not packet.size:
+            if not self._is_picture(packet):
+                if self._is_whole_until((packet.pos or 0) + packet.size):
+                    yield packet
                 continue
             self._end = (self._end if packet.pos is None else packet.pos) + packet.size
             # FFmpeg also marks the joins in a transport stream as corrupt.
-            if (packet.is_corrupt and self._format != "mpegts") or not self._is_sound_until(self._end):
+            if (packet.is_corrupt and self._format != "mpegts") or not self._is_whole_until(self._end):
                 return
             self._count += 1
             yield packet
-        self.is_broken = not self._is_sound_until(WHOLE) or self._ends_early()
+        self.is_broken = not self._is_whole_until(WHOLE) or self._ends_early()
 
-    def _is_sound_until(self, offset: float) -> bool:
-        if self._sound_until < offset:
-            self._sound_until = next((reached for reached in self._walk if reached >= offset), 0)
-        return self._sound_until >= offset
+    def _is_picture(self, packet: av.Packet) -> bool:
+        return packet.stream_index == self._stream.index and packet.size > 0
+
+    def _is_whole_until(self, offset: float) -> bool:
+        while self._whole_until < offset and (reached := next(self._walk, None)) is not None:
+            self._whole_until = reached
+        return self._whole_until >= offset
 
     def _ends_early(self) -> bool:
         """Whether the header promises more pictures or a later end."""

@@ -23,6 +23,8 @@ READABLE = (*WRITABLE, ".cin", ".psd", ".avif", ".hdr", ".jp2", ".jxl", ".ppm", 
 
 LOSSY_QUALITY = 97  # one more generation at this quality can't be seen
 
+_SPARE_ROOM = 1 << 16  # bytes, for a header
+
 # Attributes that can hold a picture of the real face.
 _PREVIEWS = re.compile(r"thumbnail|preview|makernote|raw profile|xmp|gimage|gdepth|imageresources", re.IGNORECASE)
 # All that a private output keeps: how to show the pixels, and the timecode.
@@ -80,10 +82,26 @@ def load_image(path: Path) -> Image:
 
 
 def save_image(path: Path, image: Image, private: bool = False) -> None:
-    if path.suffix.lower() in HEIF:
-        _save_heif(path, image)
-    else:
-        _save_with_oiio(path, [image, *image.other_parts], private)
+    """On a full disk OpenImageIO says nothing for a PNG, exits for a JPEG and hangs for a WebP. So we try it first."""
+    parts = [image, *image.other_parts]
+    try:
+        _try_room(path, _SPARE_ROOM + sum(part.pixels.nbytes for part in parts))
+        if path.suffix.lower() in HEIF:
+            _save_heif(path, image)
+        else:
+            _save_with_oiio(path, parts, private)
+        _try_room(path, _SPARE_ROOM)  # something else may have filled it meanwhile
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def _try_room(path: Path, count: int) -> None:
+    """Raises the system's own error unless the file can grow by so many bytes."""
+    with path.open("ab") as file:
+        size = file.tell()
+        file.write(bytes(count))
+        file.truncate(size)
 
 
 def _load_with_oiio(path: Path) -> Image:

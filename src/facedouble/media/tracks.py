@@ -10,6 +10,7 @@ from av.subtitles.stream import SubtitleStream
 
 from facedouble.media.containers import MATROSKA, MXF, Container
 from facedouble.media.decoding import THUMBNAILS
+from facedouble.media.demuxing import packets_until_break
 from facedouble.media.encoding import Encoding
 
 # Tags that describe the old encoding, in lower case. Matroska's may end in a language.
@@ -30,7 +31,9 @@ def kept_tags(tags: Mapping[str, str], private: bool) -> dict[str, str]:
 class Tracks:
     """Everything in a plate but its picture, muxed in step with the frames that are written."""
 
-    def __init__(self, source: InputContainer, video: Stream, output: OutputContainer, encoding: Encoding) -> None:
+    def __init__(
+        self, source: InputContainer, video: av.VideoStream, output: OutputContainer, encoding: Encoding
+    ) -> None:
         self.notes: list[str] = []
         self._source, self._video, self._output, self._encoding = source, video, output, encoding
         self._routes: dict[int, Route] = {}
@@ -78,7 +81,7 @@ class Tracks:
         self._pictures.close()
 
     def _copy_between_pictures(self) -> Generator[av.Packet, None, None]:
-        for packet in self._source.demux():
+        for packet in packets_until_break(self._source, self._video):
             if packet.stream_index == self._video.index and packet.size:
                 yield packet
             elif (route := self._routes.get(packet.stream_index)) and not packet.is_corrupt:
