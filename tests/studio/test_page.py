@@ -264,11 +264,15 @@ def test_a_page_of_another_origin_can_neither_drive_nor_read_the_studio(browser,
         other.route(elsewhere, lambda route: route.fulfill(body="<p>Another site</p>", content_type="text/html"))
         context.grant_permissions(["local-network-access"])  # so that it is the studio that refuses, not Chromium
         other.goto(elsewhere)
-        post = (
-            "url => fetch(url, {method: 'POST', mode: 'no-cors', body: new Blob(['{\"data\": [{}]}'])}).catch(() => 0)"
-        )
-        other.evaluate(post, studio.address + "gradio_api/run/close_clip")
+        # A form is what any site may post anywhere, and Gradio by itself would take it.
+        post = """([url, name]) => {
+            const body = new FormData();
+            body.append("files", new Blob([name]), name);
+            return fetch(url + "gradio_api/upload", {method: "POST", mode: "no-cors", body}).catch(() => {});
+        }"""
+        other.evaluate(post, [studio.address, "posted-foreign"])
+        other.evaluate(post, ["/", "posted-own"])
+        assert [file.name for file in studio.temporary.rglob("posted-*")] == ["posted-own"]
         loads = "src => Object.assign(new Image(), {src}).decode().then(() => true, () => false)"
         assert not other.evaluate(loads, studio.address + thumbnail)
         assert other.evaluate(loads, "/" + thumbnail)
-    assert studio.call("state")["value"]["clip"]
