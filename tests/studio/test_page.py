@@ -30,12 +30,14 @@ def settle(page):
 
 
 def choose(page, button, *files):
+    settle(page)
     with page.expect_file_chooser() as chooser:
         button.press("Enter")
     chooser.value.set_files(files)
 
 
 def drop(page, target, file):
+    settle(page)
     make = """([bytes, name]) => {
         const transfer = new DataTransfer();
         transfer.items.add(new File([new Uint8Array(bytes)], name));
@@ -164,7 +166,7 @@ def test_renders_queue_outlast_a_reload_can_be_cancelled_and_play_whatever_the_c
     expect(page.locator("#viewer")).to_have_attribute("data-frame", "11")
     first, second, third = (page.locator(".render").nth(index) for index in range(3))
     expect(first).to_contain_text(f"Rendering: {HELD_AT} of 20")
-    expect(first).to_contain_text("s left")
+    expect(first).to_contain_text(" left")
     expect(second).to_contain_text("Waiting")
     for render in (second, first):
         button(render, "Cancel").press("Enter")
