@@ -187,10 +187,13 @@ def _ogg(file: Bytes) -> Walk:
         yield WHOLE
 
 
+_ASF_TAIL = 1 << 14  # bytes; a frame is spread over packets of some kB, whose own sizes we don't follow
+
+
 def _asf(file: Bytes) -> Walk:
     """The header's size leads to the data's, which a broadcast leaves at 0."""
     data = int.from_bytes(file.read(16, 8), "little")
-    yield WHOLE if data + int.from_bytes(file.read(data + 16, 8), "little") <= file.size else file.size
+    yield WHOLE if data + int.from_bytes(file.read(data + 16, 8), "little") <= file.size else file.size - _ASF_TAIL
 
 
 def _gif(file: Bytes) -> Walk:
