@@ -81,7 +81,10 @@ def test_a_local_cluster_keeps_to_loopback_and_leaves_nothing(ray_installed, pla
     run.watch(until=lambda: seen.update(run.commands()))
     output, errors = run.command.communicate()
     assert run.command.returncode == 0, errors
-    assert json.loads(output)["people"][0]["swapped"] == [[0, 19]] and "ray" not in errors.lower().split()
+    assert json.loads(output)["people"][0]["swapped"] == [[0, 19]]
+    assert all(
+        line.startswith(("Tracking", "Rendering", "Wrote", "Person", "No recog")) for line in errors.splitlines()
+    )
     assert run.addresses and all(map(is_loopback, run.addresses))
     assert any("gcs_server" in command for command in seen)
     assert not any("dashboard.py" in command for command in seen)  # which asks cloud metadata addresses

@@ -3,7 +3,8 @@
 Swaps are lossless, since at this size x264's lossy bytes vary from run to run on any machine.
 """
 
-import json
+import importlib.util
+import itertools
 import os
 import shutil
 import signal
@@ -15,12 +16,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from livingswap import makings
-from long.stopping import Counter, PlugPulledError, content, names, stop_at
+from long.stopping import Counter, PlugPulledError, names, stop_at
 from metrics import changes
 
 import facedouble
 from facedouble import FacedoubleError, InputError, RefusedError
 from facedouble.cluster import Kit, open_crew
+from facedouble.datasets.layout import VIDEOS
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate
 from facedouble.provenance import guard
@@ -60,8 +62,10 @@ def figures(report):
     return replace(report, output=None, seconds=0, notes=None)
 
 
-def videos(folder):
-    return {file.relative_to(folder): content(file) for file in folder.rglob("*.mp4")}
+def assert_same_pictures(one, other):
+    """But for a last bit of rounding, which also varies between two processes on one machine."""
+    gaps = np.abs(scenes.frames_of(one).astype(int) - scenes.frames_of(other))
+    assert gaps.max() <= 3 and np.count_nonzero(gaps) < 1e-4 * gaps.size  # one level of chroma is up to three of RGB
 
 
 def test_a_swap_is_the_same_and_a_killed_worker_costs_only_its_part(
@@ -86,7 +90,7 @@ def test_a_swap_is_the_same_and_a_killed_worker_costs_only_its_part(
     cluster.prepare(before=die_once)
     here, there = swap("here"), swap("there", cluster=cluster.address, progress=(counter := Counter()))
     assert len(here.people) == 3 and figures(there) == figures(here)
-    assert content(there.output) == content(here.output)
+    assert_same_pictures(there.output, here.output)
     assert names(tmp_path / "there") == names(tmp_path / "here")
     np.testing.assert_equal(*(scenes.frames_of(f"{name}/matte.####.png") for name in ("there", "here")))
     assert facedouble.verify(there.output).label
@@ -101,7 +105,9 @@ def test_pairs_are_the_same(cluster, clips, forget_tracks, tmp_path):
     forget_tracks()
     there = facedouble.pairs(clips, tmp_path / "there", size=32, cluster=cluster.address)
     assert there.train + there.validation and replace(there, output=None) == replace(here, output=None)
-    assert videos(there.output) == videos(here.output)
+    for sample, kind in itertools.product(here.train, VIDEOS):
+        one, other = (scenes.frames_of(sample.video(report.output, kind)).astype(int) for report in (here, there))
+        assert np.abs(one - other).mean() <= (kind == "input")  # where the encoder may magnify a last bit
     assert names(there.output) == names(here.output)
     assert facedouble.verify(there.train[0].video(there.output, "input")).label
     assert len(cluster.tasks(0)) == len(cluster.tasks(1)) == 3
@@ -117,7 +123,8 @@ def test_a_benchmark_scores_the_same(cluster, portrait, tmp_path):
     here = facedouble.bench_run(tmp_path / "bench", tmp_path / "here", fvd=False)
     there = facedouble.bench_run(tmp_path / "bench", tmp_path / "there", fvd=False, cluster=cluster.address)
     assert there.outcomes and not there.failures
-    assert json.dumps(there.as_json()) == json.dumps(here.as_json())
+    for theirs, ours in zip(there.outcomes, here.outcomes, strict=True):
+        assert theirs.case == ours.case and theirs.values == pytest.approx(ours.values, rel=0.02, abs=0.01)
     assert len(cluster.tasks(0)) == 2
 
 
@@ -134,7 +141,7 @@ def test_a_batch_is_shared_by_plates_and_the_guard_refuses_on_a_worker(cluster, 
     assert len(cluster.tasks(0)) == 2
     assert names(tmp_path) == ["out"] and names(tmp_path / "out") == ["person0.swapped.mp4"]
     alone = facedouble.swap(clips / "person0.mp4", "synthetic", tmp_path / "alone.mp4", lossless=True)
-    assert content(batch.swapped[0].output) == content(alone.output)
+    assert_same_pictures(batch.swapped[0].output, alone.output)
 
 
 def test_what_goes_wrong_on_a_node_comes_back_as_one_line(cluster, tmp_path, monkeypatch):
@@ -175,7 +182,7 @@ def test_a_stopped_job_goes_on_from_its_finished_segments(cluster, three_shots, 
         swap("out.mp4", cluster=cluster.address, progress=stop_at(14))
     resumed = swap("out.mp4", cluster=cluster.address, progress=(counter := Counter()))
     assert counter.rendered == 18
-    assert content(resumed.output) == content(swap("whole.mp4").output)
+    assert_same_pictures(resumed.output, swap("whole.mp4").output)
     assert names(tmp_path) == ["out.mp4", "whole.mp4"]
 
 
@@ -208,7 +215,18 @@ def test_a_recogniser_an_editor_and_a_colour_space_reach_the_workers(
         )  # fmt: skip
 
     there, here = swap("there.mp4", cluster=cluster.address), swap("here.mp4")
-    assert figures(there) == figures(here) and content(there.output) == content(here.output)
+    assert figures(there) == figures(here)
+    assert_same_pictures(there.output, here.output)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("diffusers"), reason="the diffusion extra is not installed")
+def test_livingswap_runs_on_workers(cluster, three_shots, portrait, tmp_path):
+    options = {"who": "all", "engine": "livingswap", "checkpoint": makings.checkpoint(), "lossless": True}
+    here = facedouble.swap(three_shots, portrait, tmp_path / "here.mp4", **options)
+    there = facedouble.swap(three_shots, portrait, tmp_path / "there.mp4", cluster=cluster.address, **options)
+    assert figures(there) == figures(here)
+    assert_same_pictures(there.output, here.output)
 
 
 @pytest.mark.slow

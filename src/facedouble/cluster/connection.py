@@ -10,6 +10,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from facedouble.cluster.node import LOOPBACK_ONLY, NO_TELEMETRY, Node
@@ -18,14 +19,15 @@ from facedouble.errors import InputError
 LOCAL = "local"
 _PORT = 6379  # Ray's usual one
 _REACH = 3  # seconds for an address to answer
-_ONE_TRY = {"RAY_gcs_server_port_wait_time_s": "1"}  # Ray would go on for minutes with a port that is not its own
+# Ray would go on for minutes with a port that is not its own.
+_BRIEF = {"RAY_gcs_server_port_wait_time_s": "1", "RAY_py_gcs_connect_timeout_s": "5"}
 
 
 @contextmanager
 def connection(cluster: str) -> Iterator[Callable[[], None]]:
     """Gives a call that connects, once. A local cluster starts up meanwhile, and an address is tried at once."""
     with ExitStack() as stack:
-        stack.enter_context(_environment(NO_TELEMETRY))
+        stack.enter_context(_environment(NO_TELEMETRY | _BRIEF))
         if cluster == LOCAL:
             # Ray runs whatever it is sent, and other users of this machine can reach its loopback ports.
             stack.enter_context(_environment({"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}))
@@ -61,7 +63,7 @@ def _joined(address: str, loopback: bool) -> Iterator[None]:
     if ray.is_initialized():
         raise InputError("--cluster: this program is already connected to Ray. Call ray.shutdown() first.")
     with ExitStack() as stack:
-        stack.enter_context(_environment(_ONE_TRY | (LOOPBACK_ONLY if loopback else {})))
+        stack.enter_context(_environment(LOOPBACK_ONLY if loopback else {}))
         # Ray reads its settings once, and this process may have joined another cluster before.
         stack.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)
         ray_constants.ENABLE_RAY_CLUSTER = not loopback
@@ -71,14 +73,28 @@ def _joined(address: str, loopback: bool) -> Iterator[None]:
             stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         stack.callback(ray.shutdown)
         try:
-            ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
+            with _without_stderr():
+                ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
         except Exception as error:  # its refusals share no narrower base
-            cause = " ".join(str(error).split())[:200].rstrip(".")
+            cause = " ".join(str(error).split()).partition(". ")[0].rstrip(".")
             raise InputError(
                 f"--cluster {address}: it can't be joined ({cause}). "
                 "Run this on one of its nodes, with the same Ray, Python and token."
             ) from error
         yield
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """Until it has joined, Ray's core has no log file, and writes each failed try to the terminal."""
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 @contextmanager
