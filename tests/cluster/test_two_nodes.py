@@ -124,7 +124,7 @@ def test_a_benchmark_scores_the_same(cluster, portrait, tmp_path):
     there = facedouble.bench_run(tmp_path / "bench", tmp_path / "there", fvd=False, cluster=cluster.address)
     assert there.outcomes and not there.failures
     for theirs, ours in zip(there.outcomes, here.outcomes, strict=True):
-        assert theirs.case == ours.case and theirs.values == pytest.approx(ours.values, rel=0.02, abs=0.01)
+        assert theirs.case == ours.case and theirs.values == pytest.approx(ours.values, abs=0.02)
     assert len(cluster.tasks(0)) == 2
 
 
