@@ -1,62 +1,85 @@
 """Measures what HiFiVFS's `tiny` preset learns, and prints the table in docs/hifivfs.md.
 
-    python benchmarks/hifivfs_proof.py CLIPS FACES WORK
+    python benchmarks/hifivfs_proof.py CLIPS FACES PORTRAITS WORK
 
+FACES are put into the training clips, and PORTRAITS, which must show other people, into the held-out ones.
 Everything is kept in the folder WORK and resumes from there. It shows the people in CLIPS, so don't publish it.
 The independent recogniser is dlib's, from the `test` extra.
 """
 
-import argparse
 import functools
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy import stats
 
 import facedouble
-from facedouble.datasets.layout import VALIDATION, read_samples
+from facedouble.datasets.layout import TRAIN, VALIDATION, read_samples
 from facedouble.engines.hifivfs.coders import pixels_of
-from facedouble.engines.hifivfs.model import HiFiVFS, Weights
+from facedouble.engines.hifivfs.engine import face_in
+from facedouble.engines.hifivfs.model import HiFiVFS
 from facedouble.engines.hifivfs.recognition import aligned, alignments
+from facedouble.jobs.demo_inputs import write_clip
 from facedouble.jobs.workshop import Workshop
-from facedouble.media import frame_from_array
+from facedouble.media import frame_from_array, pictures_in
 from facedouble.metrics.appearance import Light, light_error
 from facedouble.metrics.geometry import Head
 from facedouble.tracking.crop import Cropper
+from facedouble.tracking.recogniser import head_picture, unit
 from facedouble.training.distillation import STEPS
 from facedouble.training.footage import Footage, read_footage
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1] / "tests")]
+import proving
+
 from scenes import DlibRecogniser
 
+GLIMPSE = 20  # frames from all over a training sample; for the same work, many faces teach more than long clips do
+SWAPS = 16  # faces put into each glimpse
 FRAMES = 8  # of a case: two windows of the tiny preset
 PACE = 4  # every fourth frame, so that a case holds some acting
 ENLARGED = 256  # pixels; the face finder needs more than the tiny preset draws
 
 Scores = np.ndarray  # cases × 2: the method, and what it should beat; lower is better
-Embed = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from squares and their poses, a unit embedding for each
+Embed = Callable[[np.ndarray], np.ndarray]  # of an aligned face: uint8 RGB, 112 × 112
+
+trained = functools.partial(proving.trained, "hifivfs")
+
+
+def many_people(data: Path, faces: Path, work: Path) -> Path:
+    """A second data set from the training clips alone, in which the mesh engine multiplies the identities."""
+    (glimpses := work / "glimpses").mkdir(exist_ok=True)
+    for sample in {(sample.clip, sample.first): sample for sample in read_samples(data, TRAIN)}.values():
+        if not (file := glimpses / f"{sample.name}.mp4").exists():
+            truth = read_footage(data, sample, 128).truth
+            write_clip(file, truth[np.linspace(0, len(truth) - 1, GLIMPSE).astype(int)], 10)
+    return facedouble.pairs(glimpses, work / "many", faces=faces, size=96, swaps=SWAPS, held_out=0).output
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A real person who was held out, and two synthetic faces that were put into other held-out clips."""
+    """An actor and two portraits, none of whom the model has seen."""
 
     plate: Footage
-    portraits: list[tuple[np.ndarray, np.ndarray]]  # a square and its pose
+    portraits: list[np.ndarray]  # aligned, as the engine takes them
 
 
-def held_out(data: Path, size: int, pace: int = PACE) -> list[Case]:
-    clips = [read_footage(data, sample, size) for sample in read_samples(data, VALIDATION)]
+def held_out(data: Path, portraits: list[Path], size: int, pace: int = PACE) -> list[Case]:
+    """A case for each portrait, with the one across the list as the other. They go round the held-out clips."""
+    found = map(Workshop().portrait, portraits)
+    faces = [face_in(head_picture(picture, sighting.mesh)) for picture, sighting in found]
+    samples = {sample.clip: sample for sample in read_samples(data, VALIDATION)}
+    clips = [read_footage(data, sample, size) for sample in samples.values()]
     cases = []
-    for number, clip in enumerate(clips):
-        others = (clips[(number + len(clips) * third // 3) % len(clips)] for third in (1, 2))
-        first = number % 2 * (len(clip.truth) - FRAMES * pace)  # a clip comes twice, so take each of its ends
+    for number, face in enumerate(faces):
+        clip = clips[number % len(clips)]
+        first = (len(clip.truth) - FRAMES * pace) * number // len(faces)
         plate = Footage(*(video[first::pace][:FRAMES] for video in vars(clip).values()))
-        cases.append(Case(plate, [(other.input[0], other.pose[0]) for other in others]))
+        cases.append(Case(plate, [face, faces[number - len(faces) // 2]]))
     return cases
 
 
@@ -64,8 +87,9 @@ def held_out(data: Path, size: int, pace: int = PACE) -> list[Case]:
 def swapped(model: HiFiVFS, case: Case, portrait: int = 0, frame_mask: float = 1, **settings: object) -> np.ndarray:
     """The plate with the model's pixels inside its mask, in 8-bit levels."""
     model, plate = replace(model, settings=replace(model.settings, **settings)), case.plate
-    identity = model.identity_in(*case.portraits[portrait])
-    made = np.stack(list(model.swap(zip(plate.truth, plate.mask[..., 0], strict=True), identity, 0, frame_mask)))
+    identity = model.recogniser(pixels_of(case.portraits[portrait][None], model.device))
+    squares = zip(plate.truth, plate.mask[..., 0], plate.pose, strict=True)
+    made = np.stack(list(model.swap(squares, identity, 0, frame_mask)))
     return plate.truth + (made * 255 - plate.truth) * (plate.mask / 255)
 
 
@@ -76,31 +100,25 @@ def in_face(difference: np.ndarray, case: Case) -> np.ndarray:
 
 
 def own_embedder(model: HiFiVFS) -> Embed:
-    return lambda squares, poses: (
-        model.recogniser(aligned(pixels_of(squares, model.device), alignments(poses))).embedding.cpu().numpy()
-    )
+    return lambda face: model.recogniser(pixels_of(face[None], model.device)).embedding[0].cpu().numpy()
 
 
-def dlib_embedder(model: HiFiVFS) -> Embed:
-    recogniser = DlibRecogniser()
+def identity_scores(model: HiFiVFS, cases: list[Case], embed: Embed) -> dict[str, Scores]:
+    """The cosine distance from a swap to its portrait, beside three other distances."""
 
-    def embed(squares: np.ndarray, poses: np.ndarray) -> np.ndarray:
-        faces = (aligned(pixels_of(squares, model.device), alignments(poses)).permute(0, 2, 3, 1) + 1) * 127.5
-        found = np.stack([recogniser(face) for face in faces.byte().contiguous().cpu().numpy()])
-        return found / np.linalg.norm(found, axis=1, keepdims=True)
+    def person(video: np.ndarray, case: Case) -> np.ndarray:
+        faces = aligned(pixels_of(video[::2], model.device), alignments(case.plate.pose[::2]))
+        faces = ((faces.permute(0, 2, 3, 1) + 1) * 127.5).round().byte().contiguous().cpu().numpy()
+        return unit(sum(unit(embed(face)) for face in faces))
 
-    return embed
-
-
-def identity_scores(model: HiFiVFS, cases: list[Case], embed: Embed) -> Scores:
-    """Cosine distance to a portrait: of the swap that was given it, and of the swap that was given the other."""
     rows = []
     for case in cases:
-        portraits = embed(*map(np.stack, zip(*case.portraits, strict=True)))
-        swaps = (swap.round().astype(np.uint8) for swap in (swapped(model, case), swapped(model, case, portrait=1)))
-        apart = 1 - np.stack([embed(swap[::2], case.plate.pose[::2]).mean(axis=0) for swap in swaps]) @ portraits.T
-        rows.append((apart.trace() / 2, apart[::-1].trace() / 2))
-    return np.array(rows)
+        portraits, actor = np.stack([unit(embed(face)) for face in case.portraits]), person(case.plate.truth, case)
+        swaps = np.stack([person(swapped(model, case), case), person(swapped(model, case, portrait=1), case)])
+        others = (portraits, swaps), (portraits, swaps[::-1]), (portraits, actor), (swaps, actor)
+        rows.append([1 - (a * b).sum(axis=1).mean() for a, b in others])
+    names = "the swap given the other portrait", "the plate's distance", "the swap's distance from the actor"
+    return {name: np.array(rows)[:, [0, column]] for column, name in enumerate(names, 1)}
 
 
 def attribute_scores(model: HiFiVFS, cases: list[Case]) -> dict[str, Scores]:
@@ -150,36 +168,31 @@ def student_scores(teacher: HiFiVFS, student: HiFiVFS, cases: list[Case]) -> dic
     return {name: np.column_stack([apart(student), apart(teacher, **cut)]) for name, cut in cuts.items()}
 
 
-def trained(data: Path, output: Path, **options: object) -> HiFiVFS:
-    started = time.process_time()
-    report = facedouble.train("hifivfs", data, output, preset="tiny", **options)
-    print(f"{output.name}: {report.steps} steps, {time.process_time() - started:.0f} s of CPU time in this run")
-    return Weights(output).load()
+def row(name: str, scores: Scores) -> str:
+    """The interval is Student's, of the paired differences."""
+    method, baseline = scores.reshape(-1, 2).T
+    low, high = stats.ttest_rel(baseline, method).confidence_interval()
+    won = f"{(method < baseline).sum()} of {len(method)}"
+    return f"| {name} | {method.mean():.4f} | {baseline.mean():.4f} | {low:.4f} to {high:.4f} | {won} |"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("clips", "faces", "work"):
-        parser.add_argument(name, type=Path)
-    arguments = parser.parse_args()
-    work, data = arguments.work, arguments.work / "data"
-    facedouble.pairs(arguments.clips, data, faces=arguments.faces, size=128, swaps=2, held_out=0.25)
+    given = proving.folders(__doc__, "portraits")
+    work, data = given.work, many_people(given.data, given.faces, given.work)
     teacher = trained(data, work / "hifivfs")
     student = trained(data, work / "hifivfs-student", start_from=work / "hifivfs", distil=True)
-    cases = held_out(data, teacher.settings.size)
+    cases = held_out(given.data, pictures_in(given.portraits), teacher.settings.size)
     table = {
-        "Identity, own recogniser": identity_scores(teacher, cases, own_embedder(teacher)),
-        "Identity, dlib": identity_scores(teacher, cases, dlib_embedder(teacher)),
-        **{f"{name} error": scores for name, scores in attribute_scores(teacher, cases).items()},
-        "Jump at window borders": border_scores(teacher, cases),
-        **{f"Student, against 4 steps {name}": s for name, s in student_scores(teacher, student, cases).items()},
+        "Identity by dlib, against {}": identity_scores(teacher, cases, DlibRecogniser()),
+        "Identity by its own recogniser, against {}": identity_scores(teacher, cases, own_embedder(teacher)),
+        "{} error": attribute_scores(teacher, cases),
+        "{}": {"Jump at window borders": border_scores(teacher, cases)},
+        "Student, against 4 steps {}": student_scores(teacher, student, cases),
+        "Student's identity by dlib, against {}": identity_scores(student, cases, DlibRecogniser()),
     }
-    print("| | Method | Baseline | Cases won |\n|---|---|---|---|")
-    for name, scores in table.items():
-        method, baseline = scores.reshape(-1, 2).T
-        print(
-            f"| {name} | {method.mean():.4f} | {baseline.mean():.4f} | {(method < baseline).sum()} of {len(scores)} |"
-        )
+    print("| | Method | Baseline | Gain, 95% interval | Cases won |\n|---|---|---|---|---|")
+    for heading, rows in table.items():
+        print(*(row(heading.format(name), scores) for name, scores in rows.items()), sep="\n")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@
 Everything is kept in the folder WORK and resumes from there. It shows the people in CLIPS, so don't publish it.
 """
 
-import argparse
-import time
+import functools
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -14,13 +14,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-import facedouble
 from facedouble.datasets.layout import VALIDATION, read_samples
 from facedouble.engines.livingswap.condition import Reference
 from facedouble.engines.livingswap.learner import reference_in
-from facedouble.engines.livingswap.model import LivingSwap, Weights
+from facedouble.engines.livingswap.model import LivingSwap
 from facedouble.training.distillation import LEAST_TEACHER_STEPS
 from facedouble.training.footage import Excerpt, Footage, excerpt_of, read_footage
+
+sys.path.append(str(Path(__file__).parent))
+import proving
 
 PACES = (1, 4)  # at every fourth frame the keyframes are 64 frames apart, which is near the paper's 80
 EXCERPTS = 4  # of each held-out sample, at each pace
@@ -28,6 +30,8 @@ CAST = np.array([0.85, 1.0, 1.25])  # a blue tint, like the one in the supplemen
 
 Flaw = Callable[[np.ndarray], np.ndarray]
 Method = Callable[[Reference], np.ndarray]
+
+trained = functools.partial(proving.trained, "livingswap")
 
 
 def sound(keyframe: np.ndarray) -> np.ndarray:
@@ -102,21 +106,9 @@ def student_errors(teacher: LivingSwap, student: LivingSwap, excerpts: list[Exce
     }
 
 
-def trained(data: Path, output: Path, **options: object) -> LivingSwap:
-    started = time.process_time()
-    report = facedouble.train("livingswap", data, output, preset="tiny", **options)
-    print(f"{output.name}: {report.steps} steps, {time.process_time() - started:.0f} s of CPU time in this run")
-    return Weights(output).load()
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("clips", "faces", "work"):
-        parser.add_argument(name, type=Path)
-    arguments = parser.parse_args()
-    work, data = arguments.work, arguments.work / "data"
-    pairs = facedouble.pairs(arguments.clips, data, faces=arguments.faces, size=128, swaps=2, held_out=0.25)
-    print(f"{len(pairs.train)} samples; held out: {', '.join(sorted({sample.clip for sample in pairs.validation}))}")
+    given = proving.folders(__doc__)
+    work, data = given.work, given.data
     models = {
         "tiny": trained(data, work / "whole"),
         "tiny, without keyframes": trained(data, work / "no-keyframes", ablate=["no-keyframes"]),

@@ -44,7 +44,8 @@ def test_streaming_equals_co_denoising_the_whole_clip_at_once(count):
 
 
 def squares(numbers):
-    return ((np.full((32, 32, 3), number, np.uint8), np.full((32, 32), 255, np.uint8)) for number in numbers)
+    mask, pose = np.full((32, 32), 255, np.uint8), np.zeros((32, 32, 3), np.uint8)
+    return ((np.full((32, 32, 3), number, np.uint8), mask, pose) for number in numbers)
 
 
 def test_an_endless_shot_is_read_only_a_window_a_step_ahead():
@@ -91,7 +92,7 @@ def test_without_a_checkpoint_it_says_how_to_train_one(plate, portrait, tmp_path
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["weights", "recogniser"])
+@pytest.mark.parametrize("name", ["weights", "recogniser", "coder"])
 def test_a_damaged_checkpoint_is_named(tmp_path, name):
     copy = Checkpoint.open(shutil.copytree(fittings.checkpoint(), tmp_path / "copy"), "hifivfs")
     write_tensors(copy.file(name), {"onnx": torch.ones(9, dtype=torch.uint8)})

@@ -25,6 +25,12 @@ def test_equation_1():
     assert denoise(tensor([5.0]), tensor([0.75])).item() == near(3.2 - 0.6 * (4 + math.log(0.75) / 4))
 
 
+def test_the_tiny_presets_equation_1():
+    # At σ = 1, two frames lie 2 ± 1 from the mean. They keep (2 + 1) / (2 + 1 + 1) of the 2, and half of the ± 1.
+    denoise = edm.about_a_mean(lambda scaled, _: (torch.full_like(scaled, 10), tensor(1.0), tensor(1.0)))
+    assert denoise(tensor([[13.0, 11.0]]), tensor([1.0])).tolist() == [near([12, 11])]
+
+
 def test_equation_2():
     denoised = tensor([[1.0, 3.0], [2.0, 2.0]])
     assert edm.denoising_loss(denoised, torch.zeros(2, 2), tensor([1.0, 0.5])).item() == near((2 * 5 + 5 * 4) / 2)

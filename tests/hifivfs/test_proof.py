@@ -13,30 +13,43 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import scenes
+
 proof = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "hifivfs_proof.py")))
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     data, work = makings.pairs().output, tmp_path_factory.mktemp("proof")
-    teacher = proof.trained(data, work / "teacher", size=32, excerpts=8, steps=120)
-    student = proof.trained(data, work / "student", start_from=work / "teacher", distil=True, excerpts=4, steps=50)
-    quick = replace(teacher, settings=replace(teacher.settings, steps=4))
-    return SimpleNamespace(teacher=teacher, student=student, quick=quick, cases=proof.held_out(data, 32, pace=1))
+    short = {"size": 64, "batch": 2}
+    teacher = proof.trained(data, work / "teacher", steps=100, **short)
+    student = proof.trained(data, work / "student", start_from=work / "teacher", distil=True, steps=24, **short)
+    portraits = [scenes.save(work / f"{n}.png", scenes.scene((256, 256), (n, (128, 128), 1.0))) for n in (0, 5, 6)]
+    quick = replace(teacher, settings=replace(teacher.settings, steps=6))
+    return SimpleNamespace(teacher=teacher, student=student, quick=quick, cases=proof.held_out(data, portraits, 64, 1))
 
 
-def wins(scores):
+def ratio(scores):
     method, baseline = np.mean(scores, axis=0)
-    return method < baseline
+    print(scores.round(3).tolist(), method / baseline)
+    return method / baseline
 
 
 def test_changing_the_portrait_moves_the_identity_toward_it(run):
-    assert wins(proof.identity_scores(run.quick, run.cases, proof.own_embedder(run.quick)))
+    scores = proof.identity_scores(run.quick, run.cases, proof.own_embedder(run.quick))
+    assert ratio(scores["the swap given the other portrait"]) < 1
 
 
 def test_attribute_features_keep_the_plates_face(run):
-    assert wins(proof.attribute_scores(run.quick, run.cases)["Pixel"])
+    scores = proof.attribute_scores(run.quick, run.cases)
+    print(scores)
+    assert ratio(scores["Pixel"]) < 1
 
 
-def test_the_student_is_nearer_its_teacher_than_the_teacher_is_in_the_same_four_steps(run):
-    assert wins(proof.student_scores(run.teacher, run.student, run.cases[:1])["as the student samples"])
+def test_co_denoising_shrinks_the_jump_at_window_borders(run):
+    assert ratio(proof.border_scores(run.quick, run.cases)) < 1
+
+
+def test_the_student_is_nearer_its_teacher_than_the_teacher_cut_to_four_steps_is(run):
+    scores = proof.student_scores(run.teacher, run.student, run.cases[:1])
+    assert max(map(ratio, scores.values())) < 1

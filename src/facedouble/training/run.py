@@ -84,7 +84,9 @@ def _long_enough(data: Path, split: str, frames: int) -> list[Sample]:
 
 def _resumable(fresh: Checkpoint) -> Checkpoint:
     kept = Checkpoint.open(fresh.folder, fresh.model)
-    if changed := differences(kept.training, fresh.training) or differences(kept.settings, fresh.settings):
+    # A setting that is newer than the checkpoint is no reason to refuse it.
+    asked = {name: value for name, value in fresh.settings.items() if name in kept.settings}
+    if changed := differences(kept.training, fresh.training) or differences(kept.settings, asked):
         raise InputError(f"{fresh.folder}: it was trained with {changed}. Pass --overwrite, or choose another -o.")
     return kept
 

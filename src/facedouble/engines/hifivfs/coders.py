@@ -9,10 +9,12 @@ from diffusers.models.autoencoders import AutoencoderKLTemporalDecoder
 from torch.nn import functional
 
 from facedouble.diffusion.backbones import Backbone, load_part
+from facedouble.diffusion.checkpoints import Tensors
 from facedouble.diffusion.cosines import cosine_basis
 from facedouble.engines.hifivfs.presets import Settings
+from facedouble.engines.hifivfs.small_coder import SmallCoder
 
-# The waves that the tiny preset keeps, by their frequency over colour, rows and columns.
+# The waves that `BlockCoder` keeps, by their frequency over colour, rows and columns.
 _WAVES = (
     *((0, y, x) for y in range(6) for x in range(4) if y + x < 6),
     *((colour, y, x) for colour in (1, 2) for y, x in ((0, 0), (1, 0), (0, 1))),
@@ -50,7 +52,7 @@ class SvdCoder:
 
 
 class BlockCoder:
-    """The tiny preset's stand-in: a block cosine transform of each frame."""
+    """A block cosine transform of each frame, for the tiny checkpoints that hold no VAE of their own."""
 
     scale = 1.0
 
@@ -66,7 +68,10 @@ class BlockCoder:
         return functional.pixel_shuffle(blocks, self._stride)
 
 
-def open_coder(settings: Settings, device: torch.device) -> Coder:
+def open_coder(settings: Settings, device: torch.device, fitted: Tensors) -> Coder:
+    """`fitted` is the tiny preset's own VAE."""
+    if settings.face:
+        return SmallCoder(**{name: tensor.to(device) for name, tensor in fitted.items()})
     if not settings.backbone:
         return BlockCoder(settings.stride, device)
     vae = load_part(AutoencoderKLTemporalDecoder, Backbone(settings.backbone).part("vae"), torch_dtype=torch.float32)
@@ -79,8 +84,7 @@ def pixels_of(frames: np.ndarray, device: torch.device) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(frames)).to(device).permute(0, 3, 1, 2) / 127.5 - 1
 
 
-def surround_of(pixels: torch.Tensor, mask: np.ndarray, coder: Coder) -> torch.Tensor:
+def surround_of(pixels: torch.Tensor, hole: torch.Tensor, coder: Coder) -> torch.Tensor:
     """What inpainting is given: the latents of the plate without its face, unscaled as SVD's own are, and the mask."""
-    hole = torch.from_numpy(mask > 127).to(pixels)[:, None]
     latents = coder.encode(pixels * (1 - hole)) / coder.scale
     return torch.cat([latents, functional.interpolate(hole, latents.shape[2:], mode="area")], dim=1)

@@ -9,6 +9,7 @@ from facedouble.diffusion.euler import Denoiser, per_example
 from facedouble.engines.hifivfs.presets import Settings
 
 Network = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]  # F, from scaled latents and c_noise
+Guesser = Callable[[torch.Tensor, torch.Tensor], tuple[torch.Tensor, ...]]  # from the same, a mean and two spreads
 
 
 def preconditioned(network: Network) -> Denoiser:
@@ -18,6 +19,21 @@ def preconditioned(network: Network) -> Denoiser:
         c_in = per_example((sigma**2 + 1).rsqrt(), noisy)
         c_skip, c_out, c_noise = c_in**2, -per_example(sigma, noisy) * c_in, sigma.log() / 4
         return c_skip * noisy + c_out * network(c_in * noisy, c_noise).float()
+
+    return denoise
+
+
+def about_a_mean(network: Guesser) -> Denoiser:
+    """The tiny preset's equation 1: the same c_skip, about a learnt mean and with a learnt spread in place of 0 and 1.
+
+    One spread is of what all of a clip's frames share, and the other of what each has alone.
+    """
+
+    def denoise(noisy: torch.Tensor, sigma: torch.Tensor) -> torch.Tensor:
+        noise = per_example(sigma**2, noisy)
+        mean, shared, own = network(noisy * (noise + 1).rsqrt(), sigma.log() / 4)
+        common, together = (noisy - mean).mean(dim=1, keepdim=True), noisy.shape[1] * shared**2 + own**2
+        return mean + together / (together + noise) * common + own**2 / (own**2 + noise) * (noisy - mean - common)
 
     return denoise
 

@@ -13,7 +13,7 @@ import numpy as np
 from facedouble.diffusion import squares
 from facedouble.diffusion.patches import patch_from
 from facedouble.engines.hifivfs.coders import pixels_of
-from facedouble.engines.hifivfs.model import HiFiVFS, Weights
+from facedouble.engines.hifivfs.model import HiFiVFS, Square, Weights
 from facedouble.engines.hifivfs.presets import NAME
 from facedouble.engines.hifivfs.recognition import Identity
 from facedouble.engines.interface import Keyframe, Patch, Role
@@ -65,15 +65,19 @@ class HiFiVFSTake:
             return
         waiting: collections.deque[_Waiting] = collections.deque()
 
-        def cut(crop: Crop, draft: Patch) -> tuple[np.ndarray, np.ndarray]:
+        def cut(crop: Crop, draft: Patch) -> Square:
             waiting.append(_Waiting(crop, draft.matte, draft.places))
             where = crop, self._windows[crop.number], self._model.settings.size
-            return squares.cut(crop.rgb, *where), squares.cut_mask(draft.matte * (1 - crop.cover), *where)
+            mask = squares.cut_mask(draft.matte * (1 - crop.cover), *where)
+            return squares.cut(crop.rgb, *where), mask, self._pose(crop.number)
 
         given = itertools.starmap(cut, itertools.chain([first], drafts))
         for made in self._model.swap(given, self._identity(*first), seed=first[0].number):
             frame = waiting.popleft()
             yield patch_from(made, frame.crop, self._windows[frame.crop.number], frame.matte, frame.places)
+
+    def _pose(self, number: int) -> np.ndarray:
+        return squares.draw_pose(self._role.track.mesh_at(number), self._windows[number], self._model.settings.size)
 
     def _identity(self, crop: Crop, draft: Patch) -> Identity:
         if (head := self._role.face.picture) is not None:
@@ -81,7 +85,7 @@ class HiFiVFSTake:
         # A made-up face has no portrait, so the mesh engine's first frame stands in.
         window, size = self._windows[crop.number], self._model.settings.size
         square = squares.cut(maps.mix(crop.rgb, draft.rgb, draft.matte), crop, window, size)
-        return self._model.identity_in(square, squares.draw_pose(self._role.track.mesh_at(crop.number), window, size))
+        return self._model.identity_in(square, self._pose(crop.number))
 
 
 def face_in(head: np.ndarray) -> np.ndarray:

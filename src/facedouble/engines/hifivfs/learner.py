@@ -11,14 +11,14 @@ import torch
 from facedouble.diffusion.checkpoints import Checkpoint, Tensors
 from facedouble.diffusion.hardware import Machine
 from facedouble.engines.hifivfs.attributes import recompute_blocks
-from facedouble.engines.hifivfs.coders import open_coder, pixels_of, surround_of
+from facedouble.engines.hifivfs.coders import open_coder, surround_of
 from facedouble.engines.hifivfs.edm import noise_levels
 from facedouble.engines.hifivfs.identities import first_identities
-from facedouble.engines.hifivfs.model import HiFiVFS, recogniser_in
+from facedouble.engines.hifivfs.model import HiFiVFS, coder_in, recogniser_in
 from facedouble.engines.hifivfs.networks import Networks, first_networks, trained_networks
 from facedouble.engines.hifivfs.objective import Draws, Objective
 from facedouble.engines.hifivfs.presets import NAME, PRESETS, Settings
-from facedouble.engines.hifivfs.recognition import Identity, alignments
+from facedouble.engines.hifivfs.recognition import Identity
 from facedouble.engines.hifivfs.sizing import plan_to_train
 from facedouble.engines.hifivfs.unet import backbone_in
 from facedouble.errors import InputError
@@ -33,6 +33,7 @@ ABLATIONS = {  # table 4's w/o-latent, ID+, w/o-adv and w/o-f_did
     "no-adversarial": {"adversarial": False},
     "no-detailed-identity": {"detailed_identity": False},
 }
+_SIZE_STEP = 16  # pixels, as for data sets
 
 
 class HiFiVFSLearner:
@@ -63,11 +64,11 @@ class HiFiVFSLearner:
     def load(self, recipe: Recipe, resumed: Checkpoint | None, footage: Iterable[Footage]) -> None:
         settings, device = self._settings, self._device
         if start := resumed or self._start:
-            recogniser = recogniser_in(start, device)
+            recogniser, coder = recogniser_in(start, device), coder_in(start)
             self._strangers = start.read("recogniser", ["strangers"])["strangers"]
             networks = trained_networks(start, recogniser.channels, recogniser.width, learning=not settings.levels)
         else:
-            recogniser, self._strangers = first_identities(settings, footage, device)
+            recogniser, self._strangers, coder = first_identities(settings, footage, device)
             networks = first_networks(settings, recogniser.channels, recogniser.width)
         if settings.levels and self._start:
             self._teacher = trained_networks(self._start, recogniser.channels, recogniser.width).to(device).eval()
@@ -78,23 +79,26 @@ class HiFiVFSLearner:
                 recompute_blocks(part)
         self.network = networks.train()
         file = torch.frombuffer(bytearray(recogniser.file), dtype=torch.uint8)
-        self.files = {"recogniser": {"onnx": file, "strangers": self._strangers}}
-        self._model = HiFiVFS(settings, networks, open_coder(settings, device), recogniser, device)
+        self.files = {"recogniser": {"onnx": file, "strangers": self._strangers}} | ({"coder": coder} if coder else {})
+        self._model = HiFiVFS(settings, networks, open_coder(settings, device, coder), recogniser, device)
 
     def encode(self, excerpt: Excerpt) -> Tensors:
-        """It learns from the real clip alone. A student learns on swaps, which is what it will be asked for."""
-        model, truth = self._model, pixels_of(excerpt.truth, self._device)
+        """The paper learns from the real clip alone. A student learns on swaps, as it will be asked for them."""
+        model, framing = self._model, self._model.framing(excerpt.pose)
+        truth = framing.pixels(excerpt.truth)
         identity = model.identity_in(excerpt.portrait, excerpt.portrait_pose)
         example = {
             "clean": model.coder.encode(truth),
-            "surround": surround_of(truth, excerpt.mask[..., 0], model.coder),
-            "alignment": alignments(excerpt.pose),
+            "surround": surround_of(truth, framing.hole(excerpt.mask[..., 0]), model.coder),
+            "alignment": framing.alignment,
             "detail": identity.detail[0],
             "embedding": identity.embedding[0],
         }
         if self._settings.levels:
-            example["plate"] = model.attribute_input(pixels_of(excerpt.input, self._device))
-        elif not self._settings.latent_attributes:
+            return example | {"plate": model.attribute_input(framing.pixels(excerpt.input))}
+        if self._settings.paired:
+            example["swap"] = model.attribute_input(framing.pixels(excerpt.input))
+        if not self._settings.latent_attributes:
             example["plate"] = truth
         return example
 
@@ -120,7 +124,8 @@ class HiFiVFSLearner:
     def preview(self, excerpt: Excerpt) -> np.ndarray:
         """The swapped clip, given the real person's face back."""
         identity = self._model.identity_in(excerpt.portrait, excerpt.portrait_pose)
-        return np.stack(list(self._model.swap(zip(excerpt.input, excerpt.mask[..., 0], strict=True), identity)))
+        squares = zip(excerpt.input, excerpt.mask[..., 0], excerpt.pose, strict=True)
+        return np.stack(list(self._model.swap(squares, identity)))
 
 
 def _settings_for(choices: Choices, start: Checkpoint | None) -> Settings:
@@ -131,10 +136,11 @@ def _settings_for(choices: Choices, start: Checkpoint | None) -> Settings:
     # A trained attribute encoder needs no second warm-up.
     settings = replace(start.settings_as(Settings), warm_up=0) if start else PRESETS[choices.preset].settings
     if choices.backbone:
-        settings = replace(settings, **backbone_in(choices.backbone))
+        settings = replace(settings, face=None, **backbone_in(choices.backbone))
     settings = replace(settings, **choices.changes(ABLATIONS, "HiFiVFS"))
     halvings = sum(a != b for a, b in itertools.pairwise(settings.attribute_widths))
-    step = settings.stride * 2 ** max(halvings, 1)  # the attribute decoder must get back to the size that it was given
+    # The attribute decoder must get back to the size that it was given; an aligned face has a size of its own.
+    step = _SIZE_STEP if settings.face else settings.stride * 2 ** max(halvings, 1)
     if settings.size % step or settings.frames < 2:
         raise InputError(f"--size must be a multiple of {step}, and --frames 2 or more.")
     return settings

@@ -1,5 +1,6 @@
 """HiFiVFS on a stream of squares."""
 
+import collections
 import functools
 import itertools
 from collections.abc import Iterable, Iterator
@@ -9,17 +10,21 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from facedouble.diffusion.checkpoints import CHECKPOINT, Checkpoint
+from facedouble.diffusion.checkpoints import CHECKPOINT, Checkpoint, Tensors
 from facedouble.diffusion.euler import euler
 from facedouble.diffusion.hardware import Machine
 from facedouble.engines.hifivfs.codenoising import Noisy, co_denoised
 from facedouble.engines.hifivfs.coders import Coder, open_coder, pixels_of, surround_of
 from facedouble.engines.hifivfs.edm import noise_levels
+from facedouble.engines.hifivfs.framing import Framing
 from facedouble.engines.hifivfs.networks import Networks, trained_networks
 from facedouble.engines.hifivfs.presets import NAME, Settings
 from facedouble.engines.hifivfs.recognition import FrozenRecogniser, Identity, aligned, alignments
 from facedouble.engines.hifivfs.sizing import DECODED, plan_to_run
+from facedouble.engines.hifivfs.small_coder import SmallCoder
 from facedouble.errors import FacedoubleError, InputError
+
+Square = tuple[np.ndarray, np.ndarray, np.ndarray]  # uint8: the plate, its mask, and its picture from `draw_pose`
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +39,26 @@ class HiFiVFS:
         """Of the face in a square, given its picture from `draw_pose`."""
         return self.recogniser(aligned(pixels_of(square[None], self.device), alignments(pose[None])))
 
+    def framing(self, poses: np.ndarray) -> Framing:
+        return Framing.of(poses, self.settings.face, self.device)
+
     def attribute_input(self, pixels: torch.Tensor) -> torch.Tensor:
         return self.coder.encode(pixels) if self.settings.latent_attributes else pixels
 
     @torch.no_grad()
     def swap(
-        self, squares: Iterable[tuple[np.ndarray, np.ndarray]], identity: Identity, seed: int = 0, frame_mask: float = 1
+        self, squares: Iterable[Square], identity: Identity, seed: int = 0, frame_mask: float = 1
     ) -> Iterator[np.ndarray]:
-        """For each uint8 plate and mask, the plate with that identity: float32 RGB from 0 to 1. It reads ahead."""
+        """For each square, the plate with that identity: float32 RGB from 0 to 1. It reads ahead."""
         settings, levels, tokens = self.settings, noise_levels(self.settings), self.networks.tokens(identity)
         generator = torch.Generator().manual_seed(seed)  # on the CPU, so that a seed means the same on every device
-        frames: Iterator[Noisy] = (self._start(*square, levels[0], generator, frame_mask) for square in squares)
+        waiting: collections.deque[tuple[np.ndarray, Framing]] = collections.deque()
+
+        def start(plate: np.ndarray, mask: np.ndarray, pose: np.ndarray) -> Noisy:
+            waiting.append((plate, framing := self.framing(pose[None])))
+            return self._start(framing.pixels(plate[None]), framing.hole(mask[None]), levels[0], generator, frame_mask)
+
+        frames: Iterator[Noisy] = itertools.starmap(start, squares)
         for pair in itertools.pairwise(levels):
             step = functools.partial(self._step, tokens, torch.tensor(pair, device=self.device)[:, None])
             frames = co_denoised(frames, step, settings.frames, int(settings.frames * min(settings.overlap, 0.5)))
@@ -52,13 +66,15 @@ class HiFiVFS:
             pixels = self.coder.decode(torch.stack(latents), len(latents))
             if not pixels.isfinite().all():
                 raise FacedoubleError("The model gave numbers that are not finite. Train it again.")
-            yield from ((pixels.clamp(-1, 1) + 1) / 2).permute(0, 2, 3, 1).contiguous().cpu().numpy()
+            for made in pixels.split(1):
+                plate, framing = waiting.popleft()
+                square = (framing.laid_on(made, plate[None])[0].clamp(-1, 1) + 1) / 2
+                yield square.permute(1, 2, 0).contiguous().cpu().numpy()
 
     def _start(
-        self, plate: np.ndarray, mask: np.ndarray, sigma: float, generator: torch.Generator, frame_mask: float
+        self, pixels: torch.Tensor, hole: torch.Tensor, sigma: float, generator: torch.Generator, frame_mask: float
     ) -> Noisy:
-        pixels = pixels_of(plate[None], self.device)
-        surround = surround_of(pixels, mask[None], self.coder)[0]
+        surround = surround_of(pixels, hole, self.coder)[0]
         low = self.networks.encoder.low(self.attribute_input(pixels).to(self.networks.injection.weight))[0]
         noise = torch.randn(surround[:-1].shape, generator=generator).to(self.device)
         return Noisy(noise * (sigma**2 + 1) ** 0.5, surround, low * frame_mask)
@@ -78,6 +94,11 @@ def recogniser_in(checkpoint: Checkpoint, device: torch.device) -> FrozenRecogni
         raise CHECKPOINT.damaged(checkpoint.file("recogniser")) from error
 
 
+def coder_in(checkpoint: Checkpoint) -> Tensors:
+    """The tiny preset's own VAE, if it has one."""
+    return checkpoint.read("coder", SmallCoder.__annotations__) if checkpoint.settings.get("face") else {}
+
+
 class Weights:
     """A checkpoint. Opening checks the hardware only."""
 
@@ -90,4 +111,5 @@ class Weights:
         device, recogniser = self._plan.device, recogniser_in(self._checkpoint, self._plan.device)
         networks = trained_networks(self._checkpoint, recogniser.channels, recogniser.width)
         networks.to(device, self._plan.dtype).eval()
-        return HiFiVFS(self.settings, networks, open_coder(self.settings, device), recogniser, device)
+        coder = open_coder(self.settings, device, coder_in(self._checkpoint))
+        return HiFiVFS(self.settings, networks, coder, recogniser, device)

@@ -10,9 +10,9 @@ from torch import nn
 from facedouble.diffusion.checkpoints import CHECKPOINT, Checkpoint
 from facedouble.diffusion.euler import Denoiser
 from facedouble.engines.hifivfs import attributes, edm
-from facedouble.engines.hifivfs.copying_start import start_by_copying
 from facedouble.engines.hifivfs.presets import Settings
 from facedouble.engines.hifivfs.recognition import Identity
+from facedouble.engines.hifivfs.small_start import SmallStart
 from facedouble.engines.hifivfs.unet import ADDED_TIME, UNet, stock_unet, widen
 
 T = TypeVar("T")
@@ -25,13 +25,14 @@ class Networks(nn.Module):
         super().__init__()
         self._detailed = settings.detailed_identity
         self.unet: Any = widen(unet)
-        if not settings.backbone:  # a norm at the very end would lose the light that `start_by_copying` carries there
+        if not settings.backbone:  # in so narrow a UNet, a norm at the very end would lose the light
             self.unet.conv_norm_out = self.unet.conv_act = nn.Identity()  # type: ignore[assignment]
         self.tokenizer = nn.Conv2d(channels if self._detailed else width, settings.unet["cross_attention_dim"], 1)
         self.encoder = attributes.Encoder(settings)
         # From zero, so that the UNet feels nothing at the step where the frame mask opens.
         self.injection = nn.Conv2d(settings.attribute_widths[0], unet.conv_in.out_channels, 1, bias=False)
         nn.init.zeros_(self.injection.weight)
+        self.small = SmallStart(unet, settings) if settings.face else None
         if learning:
             self.decoder = attributes.Decoder(settings, width)
         if learning and settings.adversarial:
@@ -51,6 +52,7 @@ class Networks(nn.Module):
     ) -> Denoiser:
         """D for clips × frames of `surround` and f_low. Guidance steers away from having no identity."""
         added = self.injection(low.flatten(0, 1)).unflatten(0, low.shape[:2])
+        added = added + self.small.places if self.small else added
         times = added.new_tensor(ADDED_TIME).expand(len(added), -1)
 
         def under(context: torch.Tensor) -> Denoiser:
@@ -58,6 +60,8 @@ class Networks(nn.Module):
                 joined = torch.cat([scaled.to(added), surround.to(added), added], dim=2)
                 return self.unet(joined, c_noise, context, times).sample
 
+            if small := self.small:
+                return edm.about_a_mean(lambda scaled, c_noise: small(network(scaled, c_noise), low))
             return edm.preconditioned(network)
 
         return edm.guided(under(tokens), under(torch.zeros_like(tokens)), guidance)
@@ -66,9 +70,8 @@ class Networks(nn.Module):
 def first_networks(settings: Settings, channels: int, width: int) -> Networks:
     networks = Networks(stock_unet(settings), settings, channels, width, learning=True)
     attributes.start_as_inverses(networks.encoder, networks.decoder)
-    if not settings.backbone and settings.latent_attributes:
-        reader = networks.encoder.stem.weight[..., 0, 0].T
-        start_by_copying(networks.unet, networks.injection, reader, settings.sigma_range[1])
+    if networks.small and settings.latent_attributes:
+        networks.small.start_by_copying(networks.encoder.stem)
     return networks
 
 

@@ -45,7 +45,7 @@ class Draws:
                 torch.normal(*settings.log_sigma, (), generator=one).exp(),
                 (torch.rand((), generator=one) < _SAME).float(),
                 strangers[torch.randint(len(strangers), (), generator=one)],
-                (torch.rand(clean.shape[1], generator=one) > _DROPPED).float() * (step > settings.warm_up),
+                _frame_mask(clean.shape[1], one) * (step > settings.warm_up),
                 (torch.rand((), generator=one) > _DROPPED).float(),
                 torch.randperm(clean.shape[1], generator=one)[: settings.judged_frames],
             )
@@ -60,6 +60,12 @@ class Draws:
         return clips[torch.arange(len(clips))[:, None], self.judged].flatten(0, 1)
 
 
+def _frame_mask(frames: int, generator: torch.Generator) -> torch.Tensor:
+    """Half of the drops take a whole clip, or the UNet would only ever borrow from the frames beside the gap."""
+    kept = torch.rand(frames + 1, generator=generator) > _DROPPED / 2
+    return (kept[1:] & kept[0]).float()
+
+
 @dataclass(frozen=True)
 class Objective:
     settings: Settings
@@ -70,11 +76,8 @@ class Objective:
         """Equation 8's terms, and the discriminator's own. Each reaches only the networks that should lower it."""
         clean = batch["clean"]
         video = clean if self.settings.latent_attributes else batch["plate"]
-        remade, low, attributes = self._remake(networks, video, batch, draws)
-        critic: Tensors = {}
-        if self.settings.adversarial:
-            attributes["adversarial"], critic = _contest(networks, draws.judged_of(video), draws.judged_of(remade))
-
+        attributes, critic, changed = self._attribute_learning(networks, video, batch, draws)
+        low = networks.encoder.low(changed.flatten(0, 1)).unflatten(0, clean.shape[:2])
         tokens = networks.tokens(Identity(batch["detail"], batch["embedding"])) * draws.identified[:, None, None]
         denoise = networks.denoiser(batch["surround"], low * draws.frame_mask[..., None, None, None], tokens)
         denoised = denoise(draws.noised(clean, draws.sigma), draws.sigma)
@@ -85,18 +88,22 @@ class Objective:
             losses.identity_loss(shown, batch["embedding"]),
         )
 
-    def _remake(
+    def _attribute_learning(
         self, networks: Networks, video: torch.Tensor, batch: Tensors, draws: Draws
-    ) -> tuple[torch.Tensor, torch.Tensor, Tensors]:
-        """Section 4.2: the clip under the identity f_rid, its f_low, and the losses of equations 3 to 5."""
-        clips, own = video.shape[:2], batch["embedding"]
-        asked = torch.lerp(draws.stranger, own, draws.same[:, None])
+    ) -> tuple[Tensors, Tensors, torch.Tensor]:
+        """Section 4.2: the losses of equations 3 to 6, the discriminator's, and the clip under another identity.
+
+        f_low must come from that clip, or the UNet would copy the actor.
+        """
+        paired, own = self.settings.paired, batch["embedding"]
+        real = draws.judged_of(video)
+        if paired:  # the UNet will not see what the decoder makes, so the judged frames are enough
+            video = real.unflatten(0, draws.judged.shape)
+        clips, asked = video.shape[:2], torch.lerp(draws.stranger, own, draws.same[:, None])
         _, features = networks.encoder(video.flatten(0, 1))
         remade = networks.decoder(features, asked.repeat_interleave(clips[1], dim=0)).float().unflatten(0, clips)
         _, features_again = networks.encoder(remade.flatten(0, 1))
-        # From the remade clip, or the UNet would copy the actor; and detached, or the decoder would learn to help it.
-        low = networks.encoder.low(remade.detach().flatten(0, 1)).unflatten(0, clips)
-        judged = draws.judged_of(remade)
+        judged = remade.flatten(0, 1) if paired else draws.judged_of(remade)
         made = self._embeddings(self.coder.decode(judged) if self.settings.latent_attributes else judged, batch, draws)
         identity_loss = losses.triplet_loss if self.settings.triplet else losses.plain_identity_loss
         terms = {
@@ -104,7 +111,11 @@ class Objective:
             "reconstruction": losses.reconstruction_loss(remade, video, draws.same),
             "triplet": identity_loss(made, own, asked, draws.same),
         }
-        return remade, low, terms
+        critic: Tensors = {}
+        if self.settings.adversarial:
+            terms["adversarial"], critic = _contest(networks, real, judged)
+        # Detached, or the decoder would learn to help the UNet.
+        return terms, critic, batch["swap"] if paired else remade.detach()
 
     def _embeddings(self, judged: torch.Tensor, batch: Tensors, draws: Draws) -> torch.Tensor:
         faces = aligned(judged.clamp(-1, 1), draws.judged_of(batch["alignment"]))

@@ -63,6 +63,7 @@ _OPERATORS: dict[str, Callable[..., torch.Tensor]] = {
     "Relu": lambda _, x: x.relu(),
     "Reshape": _reshape,
     "Sigmoid": lambda _, x: x.sigmoid(),
+    "Sqrt": lambda _, x: x.sqrt(),
     "Sub": lambda _, a, b: a - b,
 }
 

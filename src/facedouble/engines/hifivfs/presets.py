@@ -32,6 +32,9 @@ class Settings:
     triplet: bool = True
     adversarial: bool = True
     detailed_identity: bool = True
+    # The tiny preset's departures.
+    face: int | None = None  # pixels: it sees the aligned face alone, and has a `SmallCoder` and a `SmallStart`
+    paired: bool = False  # in training, f_low comes from the data set's swap and not from the decoder's
     levels: list[float] | None = None  # a distilled student's noise levels, in place of the sampler's own
 
 
@@ -44,10 +47,10 @@ class Preset:
 # Whatever is left out is diffusers' default, which is SVD's.
 _SVD = {"in_channels": 8, "out_channels": 4, "block_out_channels": [320, 640, 1280, 1280], "cross_attention_dim": 1024}
 _TINY = {
-    "in_channels": 48,
-    "out_channels": 24,
-    "down_block_types": ["DownBlockSpatioTemporal", "DownBlockSpatioTemporal"],
-    "up_block_types": ["UpBlockSpatioTemporal", "CrossAttnUpBlockSpatioTemporal"],
+    "in_channels": 80,
+    "out_channels": 40,
+    "down_block_types": ["CrossAttnDownBlockSpatioTemporal", "DownBlockSpatioTemporal"],
+    "up_block_types": ["UpBlockSpatioTemporal", "UpBlockSpatioTemporal"],
     "block_out_channels": [64, 64],
     "layers_per_block": 1,
     "num_attention_heads": [2, 2],
@@ -61,12 +64,12 @@ PRESETS = {
         Settings(_SVD, "stabilityai/stable-video-diffusion-img2vid-xt"),
         Recipe(steps=55_000, batch=8, learning_rate=1e-5),
     ),
-    # As with LivingSwap's, so small a model can only learn to use its condition, which it does in deep noise.
+    # One latent lies under each cell of the recogniser's map.
     "tiny": Preset(
         Settings(
-            _TINY, None, size=64, frames=4, sigma_range=(80.0, 6.0), log_sigma=(2.3, 0.6), overlap=0.5, warm_up=10,
-            attribute_widths=(32, 32, 32), attribute_blocks=1, judged_frames=1,
+            _TINY, None, size=96, frames=4, stride=10, log_sigma=(1.2, 1.4), overlap=0.5, warm_up=10,
+            attribute_widths=(48, 48, 48), attribute_blocks=1, judged_frames=1, face=70, paired=True,
         ),
-        Recipe(2000, 2, 1.5e-3, warm_up=40, decay=True, excerpts=48, varied=True, recompute=False, at_once=2),
+        Recipe(1400, 4, 2e-3, warm_up=40, decay=True, excerpts=8, varied=True, recompute=False, at_once=4),
     ),
 }  # fmt: skip

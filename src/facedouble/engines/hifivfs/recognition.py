@@ -64,9 +64,9 @@ def alignments(poses: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(np.stack([columns.real, columns.imag], axis=1)).float()
 
 
-def aligned(pixels: torch.Tensor, matrices: torch.Tensor) -> torch.Tensor:
+def aligned(pixels: torch.Tensor, matrices: torch.Tensor, side: int = SIZE) -> torch.Tensor:
     """Squares (n × 3 × size × size) as the recogniser takes them."""
-    if pixels.shape[-1] > 2 * SIZE:  # the warp alone would alias
-        pixels = functional.interpolate(pixels, 2 * SIZE, mode="area")
-    grid = functional.affine_grid(matrices.to(pixels.device), [len(pixels), 3, SIZE, SIZE], align_corners=False)
+    if pixels.shape[-1] > 2 * side:  # the warp alone would alias
+        pixels = functional.interpolate(pixels, 2 * side, mode="area")
+    grid = functional.affine_grid(matrices.to(pixels.device), [len(pixels), 3, side, side], align_corners=False)
     return functional.grid_sample(pixels.float(), grid.float(), padding_mode="border", align_corners=False)

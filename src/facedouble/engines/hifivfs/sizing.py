@@ -46,7 +46,7 @@ def _demand(settings: Settings, networks: nn.Module, decoded: int) -> Demand:
 
 
 def _spots(settings: Settings) -> int:
-    return settings.frames * (settings.size // settings.stride) ** 2
+    return settings.frames * ((settings.face or settings.size) // settings.stride) ** 2
 
 
 def _map(settings: Settings) -> int:

@@ -1,63 +1,80 @@
-"""The tiny preset's own recogniser: Fisherfaces, fitted to the training set and written as an ONNX file."""
+"""The tiny preset's own recogniser, fitted to the training set and written as an ONNX file.
 
-import numpy as np
+Its map holds each cell's principal components, less whatever varies within one person: light, pose and expression. Its
+embedding is the directions in which people's maps differ most. So it is Fisherfaces, with the places kept.
+"""
+
+import itertools
+
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch.nn import functional
 
+from facedouble.diffusion.cosines import cosine_basis
+from facedouble.engines.hifivfs.blocks import components, lapping
 from facedouble.engines.hifivfs.recognition import CELLS, SIZE
 
-_POOL = 4  # pixels; the tiny preset's squares hold no finer detail
+_POOL = 2  # pixels; the tiny preset draws no finer detail
 _SIDE = SIZE // _POOL
-_BLACK = 1.2  # added before the log, which turns the light's colour and strength into an offset that can be ignored
-_COMPONENTS, _WIDTH = 40, 12  # principal components, and the discriminants among them; both under the people there are
-_RIDGE = 1.0  # times the mean variance within a person; with less, an invisible change could fool it
-_REACH = 0.6  # how far a cell of the map sees, where the face is 2 wide
+_CELL = _SIDE // CELLS
+_CHANNELS, _WIDTH = 28, 32  # of the map and of the embedding
+_BLACK = 1.4  # added before the log, which turns the light's strength into an offset that can be ignored
+_SHADING = list(itertools.product(range(7), range(0, 7, 2)))  # waves over the whole face that light could make
+_DAMPED = 24  # directions in which one person varies are halved or more; beyond them it is mostly misalignment
 
 
 def fit_recogniser(people: torch.Tensor) -> bytes:
     """`people` holds aligned faces from −1 to 1: people × pictures × 3 × 112 × 112."""
-    across = torch.linspace(-1, 1, _SIDE)
-    oval = ((1.1 - torch.hypot(across / 0.65, (across[:, None] - 0.2) / 0.8)) * 4).clamp(0, 1)
-
-    def unlit(pictures: torch.Tensor) -> torch.Tensor:
-        return pictures - oval * (pictures * oval).sum(dim=(-2, -1), keepdim=True) / oval.square().sum()
-
-    logs = (functional.avg_pool2d(people.flatten(0, 1), _POOL) + _BLACK).log()
-    directions = _discriminants(unlit(oval * (logs - logs.mean(dim=0))).flatten(1).unflatten(0, people.shape[:2]))
-    # Each cell of the map is its own neighbourhood's share of the embedding, which is the mean of them all.
-    near = (-(((torch.linspace(-1, 1, CELLS)[:, None] - across) / _REACH) ** 2)).softmax(dim=0) * CELLS
-    cells = torch.einsum("dcyx,iy,jx->dijcyx", directions.view(-1, 3, _SIDE, _SIDE), near, near)
-    weight = (oval * unlit(cells)).reshape(-1, logs[0].numel())
-    return _as_onnx(weight, -weight @ logs.mean(dim=0).flatten())
-
-
-def _discriminants(people: torch.Tensor) -> torch.Tensor:
-    """The directions in which people differ most for how little each varies, scaled to give unit variance."""
-    components = torch.linalg.svd(people.flatten(0, 1), full_matrices=False).Vh[:_COMPONENTS]
-    codes = people @ components.T
-    means = codes.mean(dim=1, keepdim=True)
-    within = (codes - means).flatten(0, 1).T.cov()
-    whiten = torch.linalg.cholesky(within + (_RIDGE * within.diag().mean() + 1e-6) * torch.eye(len(within))).inverse()
-    directions = torch.linalg.svd(means[:, 0] @ whiten.T).Vh[:_WIDTH] @ whiten @ components
-    return directions / ((people @ directions.T).std() + 1e-6)
+    across, laps = torch.linspace(-1, 1, _SIDE), lapping(_SIDE, _CELL)
+    oval = ((1.05 - torch.hypot(across / 0.62, (across[:, None] - 0.2) / 0.8)) * 4).clamp(0, 1)
+    # Averaging a face with its mirror image takes out most of a turn, and of light from one side.
+    right = (laps + laps.flip(1)).T / 2
+    small = torch.cat([functional.avg_pool2d(faces.float(), _POOL).mean(dim=1, keepdim=True) for faces in people])
+    lapped = laps @ ((small + _BLACK).log() * oval) @ right
+    basis, spreads = components(lapped - lapped.mean(dim=0), _CELL, _CHANNELS)
+    basis = basis / spreads.sqrt()[:, None, None, None]  # only halfway to equal spreads, as the finest are noisiest
+    shading = laps @ (cosine_basis(_SHADING, (_SIDE, _SIDE))[:, None] * oval * _SIDE) @ right
+    rows, shading = (functional.conv2d(part, basis, stride=_CELL).flatten(1) for part in (lapped, shading))
+    rows = rows.unflatten(0, people.shape[:2])
+    means = rows.mean(dim=1)
+    variances, directions = torch.linalg.eigh((rows - means[:, None]).flatten(0, 1).T.cov() + shading.T @ shading)
+    weight = directions / (1 + variances.clamp(0) / (variances[-_DAMPED - len(shading)] + 1e-4)) @ directions.T
+    embedding = torch.linalg.svd((means - means.mean(dim=0)) @ weight, full_matrices=False).Vh[:_WIDTH]
+    fitted = {"oval": oval, "left": laps, "right": right, "basis": basis, "weight": weight, "directions": embedding}
+    return _as_onnx(fitted | {"bias": -means.mean(dim=0) @ weight})
 
 
-def _as_onnx(weight: torch.Tensor, bias: torch.Tensor) -> bytes:
-    constants = {"black": np.array(_BLACK, np.float32), "weight": weight.numpy(), "bias": bias.numpy()}
-    constants["shape"] = np.array([0, -1, CELLS, CELLS], np.int64)
+def _as_onnx(fitted: dict[str, torch.Tensor]) -> bytes:
+    constants = fitted | {
+        "to_gray": torch.full((1, 3, _POOL, _POOL), 1 / (3 * _POOL**2)),
+        "black": torch.tensor(_BLACK),
+        "shape": torch.tensor([0, -1, CELLS, CELLS]),
+        "average": torch.full((1, _CHANNELS, 1, 1), 1 / _CHANNELS),
+        "floor": torch.tensor([1e-6]),
+    }
     nodes = [
-        helper.make_node("AveragePool", ["face"], ["small"], kernel_shape=[_POOL] * 2, strides=[_POOL] * 2),
-        helper.make_node("Add", ["small", "black"], ["lifted"]),
+        helper.make_node("Conv", ["face", "to_gray"], ["gray"], strides=[_POOL] * 2),
+        helper.make_node("Add", ["gray", "black"], ["lifted"]),
         helper.make_node("Log", ["lifted"], ["log"]),
-        helper.make_node("Flatten", ["log"], ["row"]),
-        helper.make_node("Gemm", ["row", "weight", "bias"], ["cells"], transB=1),
-        helper.make_node("Reshape", ["cells", "shape"], ["map"]),
-        helper.make_node("GlobalAveragePool", ["map"], ["mean"]),
-        helper.make_node("Flatten", ["mean"], ["embedding"]),
+        helper.make_node("Mul", ["log", "oval"], ["inner"]),
+        helper.make_node("MatMul", ["left", "inner"], ["half_lapped"]),
+        helper.make_node("MatMul", ["half_lapped", "right"], ["lapped"]),
+        helper.make_node("Conv", ["lapped", "basis"], ["blocks"], strides=[_CELL] * 2),
+        helper.make_node("Flatten", ["blocks"], ["row"]),
+        helper.make_node("Gemm", ["row", "weight", "bias"], ["steady"]),
+        helper.make_node("Reshape", ["steady", "shape"], ["cells"]),
+        # Contrast is levelled, or a crisp portrait, or a fringe over one cell, would outshout all it was fitted to.
+        helper.make_node("Mul", ["cells", "cells"], ["squares"]),
+        helper.make_node("Conv", ["squares", "average", "floor"], ["energy"]),
+        helper.make_node("GlobalAveragePool", ["energy"], ["overall"]),
+        helper.make_node("Add", ["energy", "overall"], ["level"]),
+        helper.make_node("Sqrt", ["level"], ["contrast"]),
+        helper.make_node("Div", ["cells", "contrast"], ["map"]),
+        helper.make_node("Flatten", ["map"], ["all_cells"]),
+        helper.make_node("Gemm", ["all_cells", "directions"], ["embedding"], transB=1),
     ]
     face = helper.make_tensor_value_info("face", TensorProto.FLOAT, [None, 3, SIZE, SIZE])
-    embedding = helper.make_tensor_value_info("embedding", TensorProto.FLOAT, [None, len(weight) // CELLS**2])
-    initializers = [numpy_helper.from_array(value, name) for name, value in constants.items()]
+    embedding = helper.make_tensor_value_info("embedding", TensorProto.FLOAT, [None, len(fitted["directions"])])
+    initializers = [numpy_helper.from_array(value.numpy(), name) for name, value in constants.items()]
     graph = helper.make_graph(nodes, "Fisherfaces", [face], [embedding], initializers)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8).SerializeToString()
