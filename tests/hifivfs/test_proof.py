@@ -23,7 +23,8 @@ def run(tmp_path_factory):
     data, work = makings.pairs().output, tmp_path_factory.mktemp("proof")
     short = {"size": 64, "batch": 2}
     teacher = proof.trained(data, work / "teacher", steps=100, **short)
-    student = proof.trained(data, work / "student", start_from=work / "teacher", distil=True, steps=24, **short)
+    hurried = {"steps": 24, "learning_rate": 3e-3}  # it ends before its rate has warmed up
+    student = proof.trained(data, work / "student", start_from=work / "teacher", distil=True, **short | hurried)
     portraits = [scenes.save(work / f"{n}.png", scenes.scene((256, 256), (n, (128, 128), 1.0))) for n in (0, 5, 6)]
     quick = replace(teacher, settings=replace(teacher.settings, steps=6))
     return SimpleNamespace(teacher=teacher, student=student, quick=quick, cases=proof.held_out(data, portraits, 64, 1))
@@ -31,7 +32,6 @@ def run(tmp_path_factory):
 
 def ratio(scores):
     method, baseline = np.mean(scores, axis=0)
-    print(scores.round(3).tolist(), method / baseline)
     return method / baseline
 
 
@@ -40,10 +40,8 @@ def test_changing_the_portrait_moves_the_identity_toward_it(run):
     assert ratio(scores["the swap given the other portrait"]) < 1
 
 
-def test_attribute_features_keep_the_plates_face(run):
-    scores = proof.attribute_scores(run.quick, run.cases)
-    print(scores)
-    assert ratio(scores["Pixel"]) < 1
+def test_attribute_features_lower_the_light_and_expression_errors(run):
+    assert all(ratio(scores) < 1 for scores in proof.attribute_scores(run.quick, run.cases).values())
 
 
 def test_co_denoising_shrinks_the_jump_at_window_borders(run):
@@ -52,4 +50,4 @@ def test_co_denoising_shrinks_the_jump_at_window_borders(run):
 
 def test_the_student_is_nearer_its_teacher_than_the_teacher_cut_to_four_steps_is(run):
     scores = proof.student_scores(run.teacher, run.student, run.cases[:1])
-    assert max(map(ratio, scores.values())) < 1
+    assert all(ratio(one) < 1 for one in scores.values())
