@@ -45,6 +45,7 @@ def swap(
     layer: PathLike | None = None,
     stmap: PathLike | None = None,
     holdout: PathLike | None = None,
+    codec: str | None = None,
     lossless: bool = False,
     colorspace: str | None = None,
     overwrite: bool = False,
@@ -80,6 +81,7 @@ def swap(
         _path(checkpoint),
         {kind: Path(path) for kind, path in passes.items() if path is not None},
         _path(holdout),
+        codec,
     )
     brief = Brief(face, who, cast, keyframes, keyframe_interval, grayscale_keyframes, editor)
     if single and not clips_in(order.plate):
@@ -92,6 +94,7 @@ def hide(
     output: PathLike | None = None,
     *,
     who: WhoLike = "all",
+    codec: str | None = None,
     lossless: bool = False,
     colorspace: str | None = None,
     overwrite: bool = False,
@@ -99,7 +102,9 @@ def hide(
     progress: Progress | None = None,
 ) -> Report:
     """Gives people synthetic faces, obscures their heads wherever that may have failed, and drops telling metadata."""
-    order = Order(Path(plate), _path(output), lossless=lossless, colorspace=colorspace, overwrite=overwrite)
+    order = Order(
+        Path(plate), _path(output), codec=codec, lossless=lossless, colorspace=colorspace, overwrite=overwrite
+    )
     with hiding_seed(order.plate, order.output) as seed:
         return run_swap(order, Brief(f"synthetic:{seed}", who, hiding=True), Workshop(recogniser, progress))
 

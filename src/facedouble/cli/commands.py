@@ -12,6 +12,7 @@ from facedouble.cli import evaluation, learning, terminal
 from facedouble.cli.options import (
     Cast,
     Cluster,
+    Codec,
     Colorspace,
     Consent,
     Editor,
@@ -63,6 +64,7 @@ def swap(
     layer: Annotated[Path | None, Option(metavar="OUT", help="Also write the new face with alpha.")] = None,
     stmap: Annotated[Path | None, Option(metavar="OUT", help="Also write the face's surface as EXR ST maps.")] = None,
     holdout: Annotated[Path | None, Option(metavar="MATTE", help="White where the plate must stay.")] = None,
+    codec: Codec = None,
     lossless: Lossless = False,
     colorspace: Colorspace = None,
     overwrite: Overwrite = False,
@@ -77,7 +79,7 @@ def swap(
             plate, face, output, who=who, cast=cast, engine=engine, checkpoint=checkpoint, keyframes=keyframes,
             grayscale_keyframes=grayscale_keyframes, keyframe_interval=keyframe_interval, editor=editor, start=start,
             end=end, lossless=lossless, colorspace=colorspace, overwrite=overwrite, consent=consent, progress=progress,
-            matte=matte, layer=layer, stmap=stmap, holdout=holdout, cluster=cluster,
+            matte=matte, layer=layer, stmap=stmap, holdout=holdout, codec=codec, cluster=cluster,
         )  # fmt: skip
     from facedouble.jobs.report import BatchReport  # here, so that --help need not wait for NumPy
 
@@ -92,6 +94,7 @@ def hide(
     plate: Plate,
     output: Output = None,
     who: Who = "all",
+    codec: Codec = None,
     lossless: Lossless = False,
     colorspace: Colorspace = None,
     overwrite: Overwrite = False,
@@ -100,8 +103,8 @@ def hide(
     """Protect people: synthetic faces, and no frame left bare. Voice, hair, ears and body still identify them."""
     with terminal.progress() as progress:
         report = facedouble.hide(
-            plate, output, who=who or "all", lossless=lossless, colorspace=colorspace, overwrite=overwrite,
-            progress=progress,
+            plate, output, who=who or "all", codec=codec, lossless=lossless, colorspace=colorspace,
+            overwrite=overwrite, progress=progress,
         )  # fmt: skip
     terminal.show(terminal.report_lines(report), report.as_json(), json)
 

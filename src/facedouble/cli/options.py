@@ -14,6 +14,7 @@ Start = Annotated[str | None, Option(metavar="FRAME|TIME", help="First frame to 
 End = Annotated[str | None, Option(metavar="FRAME|TIME", help="Last frame to change.")]
 Interval = Annotated[int | None, Option(metavar="N", help="A keyframe every N frames, not where the face changes.")]
 Editor = Annotated[Path | None, Option(metavar="ONNX", help="An inswapper-style file that makes the keyframes.")]
+Codec = Annotated[str | None, Option(metavar="prores|dnxhr|h264|hevc", help="By default, the plate's own.")]
 Lossless = Annotated[bool, Option("--lossless", help="Keep every pixel outside the matte bit for bit.")]
 Colorspace = Annotated[str | None, Option(metavar="NAME", help="The plate's OpenColorIO colour space.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing output.")]

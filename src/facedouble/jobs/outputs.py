@@ -21,9 +21,11 @@ class Outputs:
 
     destination: Destination
 
-    def __init__(self, plate: Plate, output: Path, passes: Mapping[Pass, Path], lossless: bool, private: bool) -> None:
-        check_output(plate, output, lossless)
-        self._plate, self._passes, self._lossless, self._private = plate, passes, lossless, private
+    def __init__(
+        self, plate: Plate, output: Path, passes: Mapping[Pass, Path], lossless: bool, private: bool, codec: str | None
+    ) -> None:
+        check_output(plate, output, lossless, codec)
+        self._plate, self._passes, self._lossless, self._private, self._codec = plate, passes, lossless, private, codec
         self._planned = [(output, output_files(plate, output))]
         self._planned += [(path, pass_files(plate, path, kind)) for kind, path in passes.items()]
         check_apart(self._planned)
@@ -36,7 +38,7 @@ class Outputs:
             ]
             paths = [delivery.scratch_output for delivery in self._deliveries]
             self.destination = Destination(
-                paths[0], dict(zip(self._passes, paths[1:], strict=True)), self._lossless, self._private
+                paths[0], dict(zip(self._passes, paths[1:], strict=True)), self._lossless, self._private, self._codec
             )
             try:
                 yield

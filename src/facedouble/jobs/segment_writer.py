@@ -36,6 +36,7 @@ class Destination:
     passes: Mapping[Pass, Path]
     lossless: bool
     private: bool
+    codec: str | None
 
     @property
     def paths(self) -> list[Path]:
@@ -57,7 +58,9 @@ class Destination:
     def segment(self, plate: Plate, first: int) -> Iterator["SegmentWriter"]:
         picture, *others = (folder / f"{first}.packets" for folder in self.segment_folders)
         with ExitStack() as stack:
-            writer = stack.enter_context(open_writer(plate, self.picture, self.lossless, self.private, picture))
+            writer = stack.enter_context(
+                open_writer(plate, self.picture, self.lossless, self.private, picture, self.codec)
+            )
             passes = {
                 kind: stack.enter_context(open_pass(plate, path, kind, segment))
                 for (kind, path), segment in zip(self.passes.items(), others, strict=True)
@@ -70,7 +73,11 @@ class Destination:
         for index, (kind, path) in enumerate([(None, self.picture), *self.passes.items()]):
             files = [path.parent / name for segment in segments for name in segment.files[index]]
             if files[0].parent.name == _SEGMENTS:
-                video = PassVideo(plate, path, kind) if kind else VideoWriter(plate, path, self.lossless, self.private)
+                video = (
+                    PassVideo(plate, path, kind)
+                    if kind
+                    else VideoWriter(plate, path, self.lossless, self.private, codec=self.codec)
+                )
                 video.join(files)
                 files = [path]
             written.append(files)

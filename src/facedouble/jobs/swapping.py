@@ -50,6 +50,7 @@ class Order:
     checkpoint: Path | None = None
     passes: Mapping[Pass, Path] = field(default_factory=dict)
     holdout: Path | None = None
+    codec: str | None = None
 
 
 def run_swap(order: Order, brief: Brief, workshop: Workshop, cluster: str | None = None) -> Report:
@@ -70,7 +71,7 @@ def swap_plate(
     """`other_inputs` are kept from being overwritten, as the job's own are."""
     started = time.perf_counter()
     output = order.output or plate.default_output()
-    outputs = Outputs(plate, output, order.passes, order.lossless, private=brief.hiding)
+    outputs = Outputs(plate, output, order.passes, order.lossless, private=brief.hiding, codec=order.codec)
     holdout = Holdout(order.holdout, plate) if order.holdout else None
     if order.consent:
         consent_hash(order.consent)

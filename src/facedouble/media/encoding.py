@@ -14,6 +14,7 @@ from facedouble.media.planar import chroma_step, converted, has_alpha, nearest_f
 from facedouble.media.plate import Plate
 from facedouble.media.video import Footage
 
+_DELIVERED = {"prores": "prores", "dnxhr": "dnxhd", "h264": "h264", "hevc": "hevc"}  # --codec's names, and FFmpeg's
 _PRORES_PROFILES = {"Proxy": "0", "LT": "1", "Standard": "2", "HQ": "3", "4444": "4", "XQ": "5"}
 # The encoder picks a DNxHD profile by megabits a second, and each profile has one size of packet.
 _DNXHD_RATES = {188416: "36M", 303104: "60M", 458752: "90M", 606208: "145M", 917504: "185M", 1835008: "350M"}
@@ -45,10 +46,10 @@ class Encoding:
         return converted(picture, self.pixel_format, self.limited_range)
 
 
-def choose_encoding(plate: Plate, footage: Footage, path: Path, lossless: bool) -> Encoding:
+def choose_encoding(plate: Plate, footage: Footage, path: Path, lossless: bool, wanted: str | None) -> Encoding:
     container = CONTAINERS[path.suffix.lower()]
     same_container = container is CONTAINERS.get(plate.path.suffix.lower())
-    codec = _codec(plate, footage, container, same_container, lossless)
+    codec = _named(wanted, path, lossless) if wanted else _codec(plate, footage, container, same_container, lossless)
     if codec is None:
         raise _not_lossless(path, f"{footage.label if same_container else path.suffix} has no lossless mode")
     same_codec, stored = codec == footage.codec, footage.opening.format
@@ -86,6 +87,16 @@ def _holds_exactly(pixel_format: str, stored: av.VideoFormat) -> bool:
         stored.name if stored.name == pixel_format else stored.name.replace("yuvj", "yuv")
     )  # the range has its own tag
     return not find_best_pix_fmt_of_list([pixel_format], name, has_alpha(stored))[1] & ~_HARMLESS
+
+
+def _named(wanted: str, path: Path, lossless: bool) -> str:
+    if not (codec := _DELIVERED.get(wanted.lower())):
+        raise InputError(f"--codec {wanted}: there is no such codec. Choose from {', '.join(_DELIVERED)}.")
+    if not CONTAINERS[path.suffix.lower()].holds(codec):
+        raise InputError(f"{path.name}: {path.suffix} files can't hold {RECIPES[codec].label}. Name a .mov with -o.")
+    if lossless and RECIPES[codec].lossless_options is None:
+        raise InputError(f"--codec {wanted}: it has no lossless mode. Leave out --lossless or --codec.")
+    return codec
 
 
 def _codec(plate: Plate, footage: Footage, container: Container, same_container: bool, lossless: bool) -> str | None:

@@ -29,23 +29,30 @@ def open_plate(path: Path | str, colorspace: str | None = None) -> Plate:
 
 
 def open_writer(
-    plate: Plate, path: Path | str, lossless: bool = False, private: bool = False, segment: Path | None = None
+    plate: Plate,
+    path: Path | str,
+    lossless: bool = False,
+    private: bool = False,
+    segment: Path | None = None,
+    codec: str | None = None,
 ) -> Writer:
     """`private` leaves out every tag that could tell where, when or with what the plate was shot.
 
-    `segment` is as for `VideoWriter`. Pictures need none.
+    `segment` and `codec` are as for `VideoWriter`. Pictures need neither.
     """
     path = Path(path)
     if _is_video(plate, path):
-        return VideoWriter(plate, path, lossless, private, segment)
+        return VideoWriter(plate, path, lossless, private, segment, codec=codec)
     return ImageWriter(plate, path, lossless, private)
 
 
-def check_output(plate: Plate, path: Path | str, lossless: bool = False) -> None:
+def check_output(plate: Plate, path: Path | str, lossless: bool = False, codec: str | None = None) -> None:
     """Raise the `InputError` that `open_writer` would, without writing anything."""
     path = Path(path)
     if _is_video(plate, path):
-        VideoWriter(plate, path, lossless, private=False, rehearsal=True).abandon()
+        VideoWriter(plate, path, lossless, private=False, codec=codec, rehearsal=True).abandon()
+    elif codec:
+        raise InputError(f"{path.name}: --codec is for a video, made from a video or a sequence. Name a .mov with -o.")
     else:
         ImageWriter(plate, path, lossless, private=False)
 

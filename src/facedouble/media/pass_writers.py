@@ -130,7 +130,7 @@ class PassVideo(VideoWriter):
             pixels = np.atleast_3d(frame.orientation.stored(pixels))
         self._encode(frame, self._picture(quantise(pixels, pass_type(frame))))
 
-    def _plan(self, path: Path, lossless: bool) -> tuple[Footage, Encoding]:
+    def _plan(self, path: Path, *_: object) -> tuple[Footage, Encoding]:
         footage, suffix = footage_of(self._plate), path.suffix.lower()
         plate = footage.opening
         codec, pixel_format = _VIDEOS[self._kind][suffix][plate.format.components[0].bits > 8]

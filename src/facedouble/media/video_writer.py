@@ -43,6 +43,7 @@ class VideoWriter(Writer):
         private: bool,
         segment: Path | None = None,
         *,
+        codec: str | None = None,
         rehearsal: bool = False,
     ) -> None:
         """With `segment`, the picture alone goes to that file, for another writer to `join`.
@@ -50,7 +51,7 @@ class VideoWriter(Writer):
         A rehearsal writes the header to memory, to learn whether the encoder and the muxer take the job.
         """
         self._plate, self._private = plate, private
-        self._footage, self._encoding = self._plan(path, lossless)
+        self._footage, self._encoding = self._plan(path, lossless, codec)
         self._counts_frames = self._encoding.container.constant_rate and not self._encoding.same_container
         self._time_base = 1 / self._footage.rate if self._counts_frames else self._footage.time_base
         self._timeline = Timeline(self._time_base)
@@ -114,9 +115,9 @@ class VideoWriter(Writer):
             self.files[0].unlink(missing_ok=True)  # it may be what has filled the disk
             raise
 
-    def _plan(self, path: Path, lossless: bool) -> tuple[Footage, Encoding]:
+    def _plan(self, path: Path, lossless: bool, codec: str | None) -> tuple[Footage, Encoding]:
         footage = footage_of(self._plate)
-        return footage, choose_encoding(self._plate, footage, path, lossless)
+        return footage, choose_encoding(self._plate, footage, path, lossless, codec)
 
     def _encode(self, frame: Frame, picture: av.VideoFrame) -> None:
         """Add the picture at this frame's time."""
