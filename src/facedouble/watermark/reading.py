@@ -20,6 +20,7 @@ from facedouble.tracking.window import transform
 from facedouble.watermark.pattern import MOVING_BANDS, PERIOD, SIZE, STILL_BANDS, Key, extent, in_bands, waves
 
 _STARTS = np.arange(48) * PERIOD / 48  # seconds; a clip may have been cut anywhere in the period
+_LIKENESS = 0.5  # all faces share some detail, so unmarked portraits match the public still key this well on average
 
 # Widths of Gaussian blurs: in seconds, then in texels.
 _STEADY = 0.15  # what changes more slowly is the face and its light
@@ -51,7 +52,8 @@ class Evidence:
 
     def chance(self, key: Key) -> float:
         """At most this share of random keys would match as well. It is a bound, and can pass 1."""
-        parts = self.correlations(key)
+        moving, still = self.correlations(key)
+        parts = moving, still - _LIKENESS
         return len(parts) * min(part.size * float(ndtr(-float(part.max()))) for part in parts)
 
 
