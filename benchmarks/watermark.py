@@ -1,6 +1,6 @@
 """Measures the watermark: how faint it is, what it survives, and its false alarms. Needs `ffmpeg` on the PATH.
 
-python benchmarks/watermark.py MEDIA WORK [faintness] [survival] [alarms] [--only TREATMENT]
+python benchmarks/watermark.py MEDIA WORK [faintness] [survival] [stills] [grey] [alarms] [--only TREATMENT]
 
 MEDIA holds `pairs.tsv`, `clips`, `portraits` and `gallery`. The swaps are kept in WORK, and made only once.
 """
@@ -55,13 +55,26 @@ TREATMENTS = {
 }
 
 
+def ffmpeg(*arguments: str | Path) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments], check=True)
+
+
+def remade(pairs: list[Pair], folder: Path, suffix: str, options: str) -> list[Pair]:
+    """The same pairs, with other plates made from their clips."""
+    folder.mkdir(parents=True, exist_ok=True)
+    made = [(folder / path.with_suffix(suffix).name, portrait) for path, portrait in pairs]
+    for (path, _), (plate, _) in zip(pairs, made, strict=True):
+        ffmpeg("-i", path, "-an", *options.split(), plate)
+    return made
+
+
 def faintness(pairs: list[Pair], workshop: Workshop) -> None:
     """RGB PSNR over the face's surface, both stored as the plate is and not yet encoded; every 10th of 120 frames."""
     print("| Clip | Face, pixels | PSNR | Worst frame |\n| --- | --- | --- | --- |")
     engine = open_engine("mesh")
     for path, portrait in pairs:
         plate = open_plate(path)
-        analysis, errors = workshop.analyse(plate, None), []
+        analysis, errors, sizes = workshop.analyse(plate, None), [], []
         numbers = analysis.numbers[:120]
         parts = Casting(Brief(portrait), plate, engine, workshop).parts(analysis, numbers)
         rendered = Renderer(plate, parts, analysis.people, engine, workshop).render(plate.frames(), numbers)
@@ -70,7 +83,8 @@ def faintness(pairs: list[Pair], workshop: Workshop) -> None:
                 box, face = one.crop.box, (one.matte > 0.99) & (one.patch.places[..., 0] >= 0)
                 plain.paste(box, maps.mix(one.crop.rgb, one.patch.rgb, one.matte), one.matte)
                 errors.append(np.square(marked.read(box) - plain.read(box))[face].mean())
-        width, height = np.median(np.ptp(parts[0].role.track.meshes[..., :2], axis=1), axis=0)
+                sizes.append(np.ptp(one.crop.mesh[:, :2], axis=0))
+        width, height = np.median(sizes, axis=0)
         mean, worst = (-10 * math.log10(error) for error in (np.mean(errors), max(errors)))
         print(f"| {path.name} | {width:.0f} × {height:.0f} | {mean:.1f} | {worst:.1f} |", flush=True)
 
@@ -83,7 +97,7 @@ def best_of(path: Path, workshop: Workshop) -> tuple[bool, float]:
 
 
 def survival(pairs: list[Pair], work: Path, only: str, workshop: Workshop) -> None:
-    """Each swap is cut twice, a quarter and three quarters of the way through, or once if it is no longer than that."""
+    """Each swap is cut twice, a quarter and three quarters of the way through, or once if it is too short for that."""
     swaps = [work / path.name for path, _ in pairs]
     for (path, portrait), swap in zip(pairs, swaps, strict=True):
         if not swap.exists():
@@ -102,7 +116,7 @@ def survival(pairs: list[Pair], work: Path, only: str, workshop: Workshop) -> No
                 cut = ["-ss", f"{start:.2f}", *(["-t", str(seconds)] if seconds else ["-frames:v", "1"])]
                 command = ["-i", swap, *cut] if swap.suffix == ".mpg" else [*cut[:2], "-i", swap, *cut[2:]]
                 command += ["-an", "-map_metadata", "-1", *options.split(), "-threads", "1", treated]
-                subprocess.run(["ffmpeg", "-v", "error", "-y", *command], check=True)
+                ffmpeg(*command)
                 results[-1].append(best_of(treated, workshop))
         found = [found for cuts in results for found, _ in cuts]
         lowest = " ".join(f"{min(best for _, best in cuts):.1f}" for cuts in results)
@@ -137,7 +151,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("media", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("parts", nargs="*", default=["faintness", "survival", "alarms"])
+    parser.add_argument("parts", nargs="*", default=["faintness", "survival", "stills", "grey", "alarms"])
     parser.add_argument("--only", default="", help="the treatments whose names hold this")
     given, workshop = parser.parse_args(), Workshop()
     names = map(str.split, (given.media / "pairs.tsv").read_text().splitlines())
@@ -148,6 +162,12 @@ def main() -> None:
             faintness(pairs, workshop)
         if "survival" in given.parts:
             survival(pairs, given.work, given.only, workshop)
+        if "stills" in given.parts:
+            stills = remade(pairs, given.work / "stills" / "plates", ".png", "-frames:v 1")
+            survival(stills, given.work / "stills", "one frame", workshop)
+        if "grey" in given.parts:
+            grey = remade(pairs, given.work / "grey" / "plates", ".mp4", "-t 3 -vf hue=s=0 -preset veryfast -crf 14")
+            survival(grey, given.work / "grey", "3 s", workshop)
         if "alarms" in given.parts:
             alarms(given.media, workshop)
 

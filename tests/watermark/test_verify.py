@@ -66,6 +66,11 @@ def test_a_long_clip_is_sampled_from_end_to_end(reposted, tmp_path, monkeypatch,
     assert found.evidence.chance(public_key()) < verifying.FALSE_ALARMS * found.share
 
 
+def test_a_grey_clip_is_marked_too(portrait, tmp_path):
+    grey = write_clip(tmp_path / "in.mp4", (np.dstack([frame[..., 1]] * 3) for frame in moving_shot(50, SIZE)))
+    assert facedouble.verify(facedouble.swap(grey, portrait).output).watermark
+
+
 def test_a_still_keeps_its_mark_without_its_label(still, tmp_path):
     assert (facedouble.verify(still).label, facedouble.verify(still).watermark) == (True, True)
     verdict = facedouble.verify(save(tmp_path / "copy.png", frames_of(still)[0]))

@@ -32,7 +32,8 @@ _FEATURE = 2.5  # over which colour keeps one ratio to brightness
 
 _TRUST = 0.7  # of the median unrest: the calmest spot counts little more than a usual one
 _WORTH = np.array([0.5, 1, 1], np.float32)[:, None, None]  # of each channel, once their noise is made equal
-_NOTHING = 1e-3  # 8-bit levels; the colour of a grey picture is under this, and must not be scaled up to a signal
+_GREY = 3.0  # 8-bit levels of Cb and Cr together; skin has ten times as much
+_NOTHING = 1e-3  # keeps a blank picture from being divided by zero
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,10 @@ def gather(samples: np.ndarray, times: np.ndarray) -> Evidence:
     """Of one face's samples (frames × 4 × SIZE × SIZE), taken at these seconds."""
     pictures, seen = samples[:, :3], samples[:, 3:]
     mean = (pictures * seen).sum(axis=0) / (seen.sum(axis=0) + 1e-6)
-    return Evidence(_unit(_moving(pictures, seen, times)), _unit(_still(mean, seen.mean(axis=0))))
+    moving, usually_seen = _moving(pictures, seen, times), seen.mean(axis=0)
+    if (np.abs(mean[1:]) * usually_seen).sum() < _GREY * usually_seen.sum():
+        moving[:, :, 1:] = 0  # a grey face is marked in brightness alone, and its colour is only noise
+    return Evidence(_unit(moving), _unit(_still(mean, usually_seen)))
 
 
 def _moving(pictures: np.ndarray, seen: np.ndarray, times: np.ndarray) -> np.ndarray:
