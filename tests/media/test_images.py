@@ -75,7 +75,7 @@ def test_an_exr_is_shown_by_its_display_window_and_keeps_its_data_window(tmp_pat
     np.testing.assert_array_equal((after != pixels).any(axis=2), changed)
 
 
-def test_an_exr_keeps_its_other_parts_and_channel_types(tmp_path):
+def test_an_exr_keeps_its_other_parts_and_channel_types_unless_it_is_private(tmp_path):
     source = tmp_path / "in.exr"
     parts = [noise(5, np.float16).astype(np.float32), noise(1, np.float32)]
     parts[0][..., 4] = 1234.5678
@@ -84,11 +84,18 @@ def test_an_exr_keeps_its_other_parts_and_channel_types(tmp_path):
     file = oiio.ImageOutput.create(str(source))
     assert file.open(str(source), specs) and file.write_image(parts[0])
     assert file.open(str(source), specs[1], "AppendSubimage") and file.write_image(parts[1]) and file.close()
-    rewrite(source, tmp_path / "out.exr", private=True)
+    rewrite(source, tmp_path / "out.exr")
     after, spec = load(tmp_path / "out.exr")
     assert spec.channelformats == specs[0].channelformats
     np.testing.assert_array_equal(outside(after), outside(parts[0]))
     np.testing.assert_array_equal(load(tmp_path / "out.exr", 1)[0], parts[1])
+
+    notes = rewrite(source, tmp_path / "private.exr", private=True).notes
+    private, spec = load(tmp_path / "private.exr")
+    assert (spec.channelnames, str(spec.format)) == (RGBAZ[:4], "half")
+    np.testing.assert_array_equal(private, after[..., :4])
+    assert oiio.ImageBuf(str(tmp_path / "private.exr")).nsubimages == 1
+    assert "may show the real face" in notes[0]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,9 @@ def add_subtitle(output, _):
 
 
 def add_tags(output, video):
-    output.metadata.update(location="+48.8566+002.3522/", creation_time="2024-05-06T07:08:09.000000Z")
+    output.metadata.update(
+        location="+48.8566+002.3522/", creation_time="2024-05-06T07:08:09.000000Z", title="Interview"
+    )
     video.metadata.update(timecode="01:02:03:04", handler_name="Phone camera")
     output.set_chapters([{"id": 1, "start": 0, "end": 5, "time_base": Fraction(1, 25), "metadata": {"title": "One"}}])
 
@@ -82,7 +84,7 @@ def test_a_private_output_tells_no_place_date_or_device(tmp_path, suffix):
     with av.open(output) as container:
         tags = str([container.metadata, *(stream.metadata for stream in container.streams)])
         assert [stream.language for stream in container.streams.audio] == ["eng", "fra"]
-    assert not any(secret in tags for secret in ("48.8566", "2024", "Phone"))
+    assert not any(secret in tags for secret in ("48.8566", "2024", "Phone", "Interview"))
 
 
 def test_cover_art_is_never_copied(tmp_path):

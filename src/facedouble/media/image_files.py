@@ -53,10 +53,27 @@ class Image:
 
     def samples(self) -> RgbSamples:
         """Views of the colour channels and alpha."""
-        names, alpha = list(self.spec.channelnames), self.spec.alpha_channel
-        colour = [names.index(name) for name in "RGB"] if set("RGB") <= set(names) else [0, 1, 2][: len(names)]
-        channels = [self.shown[..., index] for index in (colour if len(colour) == 3 else colour[:1])]
+        channels, alpha = [self.shown[..., index] for index in self._colour], self.spec.alpha_channel
         return RgbSamples(channels, 8 * self.pixels.itemsize, self.shown[..., alpha] if alpha >= 0 else None)
+
+    def main_layer(self) -> "Image":
+        """Colour and alpha alone, to be saved. It is this very image if there is nothing else."""
+        alpha = self.spec.alpha_channel
+        kept = [*self._colour, *([alpha] if alpha >= 0 and alpha not in self._colour else [])]
+        if len(kept) == self.spec.nchannels and not self.other_parts:
+            return self
+        spec, pixels = self.spec.copy(), self.pixels[..., kept]
+        spec.nchannels, spec.channelnames = len(kept), tuple(self.spec.channelnames[index] for index in kept)
+        spec.set_format(self.spec.channelformat(kept[0]))
+        spec.alpha_channel, spec.z_channel = kept.index(alpha) if alpha >= 0 else -1, -1
+        return Image(pixels, spec, pixels)
+
+    @property
+    def _colour(self) -> list[int]:
+        names = list(self.spec.channelnames)
+        if set("RGB") <= set(names):
+            return [names.index(name) for name in "RGB"]
+        return [0, 1, 2] if len(names) >= 3 else [0]
 
 
 def new_image(pixels: np.ndarray) -> Image:

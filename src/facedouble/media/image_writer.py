@@ -44,7 +44,10 @@ class ImageWriter(Writer):
         image = frame.image if self._same_format and isinstance(frame, ImageFrame) else image_of(frame, file)
         if not self.files and image.has_other_pages:
             self.notes.append("Only each file's first page or layer was written.")
-        save_image(file, image, self._private)
+        saved = image.main_layer() if self._private else image
+        if not self.files and saved is not image:
+            self.notes.append("The extra channels and parts were left out, as they may show the real face.")
+        save_image(file, saved, self._private)
         self.files.append(file)
 
     def _file(self, number: int) -> Path:

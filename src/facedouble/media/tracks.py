@@ -15,7 +15,7 @@ from facedouble.media.encoding import Encoding
 
 # Tags that describe the old encoding, in lower case. Matroska's may end in a language.
 _STALE_TAGS = ("encoder", "major_brand", "minor_version", "compatible_brands", "duration", "bps", "number_of_", "_stat")
-_IMPERSONAL_TAGS = {"language", "title", "timecode", "filename", "mimetype"}
+_IMPERSONAL_TAGS = {"language", "timecode", "filename", "mimetype"}
 
 _CONVERTED_RATE = 48000  # the one rate that MXF, Opus and every other codec here share
 _BITS_PER_CHANNEL = 128000
