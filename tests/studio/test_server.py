@@ -10,6 +10,7 @@ import pytest
 from studio.studios import HELD_AT, PATIENCE
 
 from facedouble import InputError
+from facedouble.provenance import read_label
 from facedouble.studio import running, serve
 
 STATE = "/gradio_api/run/state", '{"data": [{}]}'
@@ -77,21 +78,26 @@ def test_it_opens_nothing_outside_the_folder_that_it_was_started_in(studio, plat
     assert studio.call("state")["value"]["opening"] is None
 
 
-def test_ctrl_c_in_the_middle_of_a_render_leaves_nothing(start_studio, plate):
+def test_ctrl_c_in_the_middle_of_a_render_leaves_only_the_finished_one(start_studio, plate):
     """Leaving any `Studio` checks the same of SIGTERM."""
     with start_studio() as studio:
-        (studio.controls / "hold").touch()
         studio.call("open_upload", uploads=studio.upload(plate), colorspace="")
         studio.until(lambda state: state["clip"])
         studio.call("give_synthetic", person=1)
         studio.call("render", engine="mesh", checkpoint="", passes=True, lossless=False)
+        studio.until(lambda state: state["renders"][0]["state"] == "done")
+        (studio.controls / "hold").touch()
+        studio.call("render", engine="mesh", checkpoint="", passes=True, lossless=False)
         studio.until(
-            lambda state: (state["renders"][0]["stage"], state["renders"][0]["done"]) == ("Rendering", HELD_AT)
+            lambda state: (state["renders"][1]["stage"], state["renders"][1]["done"]) == ("Rendering", HELD_AT)
         )
         assert [*studio.temporary.rglob(plate.name)]
         studio.process.send_signal(signal.SIGINT)
         assert studio.process.wait(PATIENCE) == 0
-        assert [*studio.temporary.iterdir(), *studio.home.iterdir()] == []
+        assert [*studio.temporary.iterdir()] == []
+    kept = sorted(file for file in studio.home.rglob("*") if file.is_file())
+    assert [file.name for file in kept] == ["shot.layer.mov", "shot.matte.mov", "shot.swapped.mp4"]
+    assert read_label(kept[-1]).valid
 
 
 def test_a_port_that_is_taken_gets_one_line(monkeypatch):

@@ -20,7 +20,9 @@ def studio(
     from facedouble.studio import serve
 
     def ready(address: str) -> None:
-        print(f"The studio is at {address}\nCtrl-C stops it, and removes its uploads and renders.", flush=True)
+        print(
+            f"The studio is at {address}\nCtrl-C stops it, removes its uploads, and keeps finished renders.", flush=True
+        )
         if sys.stdout.isatty():
             webbrowser.open(address)
 

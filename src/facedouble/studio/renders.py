@@ -1,6 +1,8 @@
 """One render in the queue, from its recipe to its downloads."""
 
 import shutil
+import tempfile
+import time
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -35,6 +37,14 @@ class Render(Task):
         except BaseException:
             self.discard()
             raise
+
+    def keep_in(self, parent: Path) -> Path:
+        """Moves the downloads into a new folder there, and returns it."""
+        parent.mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M-"), dir=parent))
+        for file in self._downloads.values():
+            shutil.move(file, folder)
+        return folder
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

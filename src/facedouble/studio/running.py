@@ -1,4 +1,4 @@
-"""Starts the studio, and leaves nothing behind when it is stopped."""
+"""Starts the studio, and leaves only its finished renders behind when it is stopped."""
 
 import os
 import signal

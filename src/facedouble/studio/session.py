@@ -17,8 +17,10 @@ from facedouble.media import open_plate
 from facedouble.studio.clip import Clip
 from facedouble.studio.recipe import Recipe
 from facedouble.studio.renders import Render
-from facedouble.studio.tasks import Task
+from facedouble.studio.tasks import Task, log
 from facedouble.studio.workspace import Upload, Workspace
+
+RENDERS = "facedouble-renders"
 
 
 class Session:
@@ -41,11 +43,19 @@ class Session:
         return {**calls, "engines": self.engines, "entries": self._workspace.entries}
 
     def close(self) -> None:
+        """Finished renders leave the work folder, which is about to go."""
         for task in [*self._renders.values(), *(self._opening[1:] if self._opening else ())]:
             task.cancel()
         self._opener.shutdown()
         self._renderer.shutdown()
         self._in_turn(self.close_clip)
+        for render in self._renders.values():
+            if render.report:
+                try:
+                    folder = render.keep_in(self._workspace.home / RENDERS)
+                except OSError:  # footage often lies on a volume that can't be written
+                    folder = render.keep_in(Path.home() / RENDERS)
+                log.warning("A render is kept in %s.", folder)
 
     def state(self) -> dict[str, Any]:
         opening = None

@@ -16,7 +16,7 @@ _MOST_LISTED = 200
 
 
 class Workspace:
-    """`home` is only read. Of `work`, only `served` goes to the browser, and holds nothing that was uploaded."""
+    """The page only reads `home`. Of `work`, only `served` goes to the browser, and holds nothing that was uploaded."""
 
     def __init__(self, home: Path, work: Path) -> None:
         self.home, self._work = home.resolve(), work.resolve()
