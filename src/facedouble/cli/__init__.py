@@ -7,12 +7,14 @@ from contextlib import nullcontext
 
 from facedouble.cli.interrupt import prompt_end_on_interrupt
 from facedouble.errors import FacedoubleError
+from facedouble.jobs.memory import share_one_heap
 
 _TIDY_UP_AT_LENGTH = {"studio", "train"}  # on Ctrl-C, one removes its uploads and the other may be saving a checkpoint
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on cores that the encoder needs
+    share_one_heap()
     from facedouble.cli import studio
     from facedouble.cli.commands import app
     from facedouble.cli.terminal import LogLines, say

@@ -28,8 +28,8 @@ _POSE_LINES = (
 
 def steady_windows(track: Track) -> dict[int, Window]:
     """By frame number. They are never rolled, as video models know an upright world."""
-    surfaces = np.stack([atlas.vertices(mesh)[:, :2] for mesh in track.meshes]).astype(float)
-    centres = (surfaces.min(axis=1) + surfaces.max(axis=1)) / 2
+    surfaces = (atlas.vertices(mesh)[:, :2].astype(float) for mesh in track.meshes)
+    centres = np.array([(surface.min(axis=0) + surface.max(axis=0)) / 2 for surface in surfaces])
     units = np.exp(gaussian_filter1d(np.log(track.pose.scale.astype(float)), _CALM, mode="nearest"))[:, None]
     lag = gaussian_filter1d(centres, _CALM, axis=0, mode="nearest") - centres
     centres += _SLACK * units * np.tanh(lag / (_SLACK * units))

@@ -1,6 +1,6 @@
 """What an engine is given and what it returns. Reading, tracking, mattes and labels are the same for all of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -57,3 +57,6 @@ class Engine(Protocol):
     margin: float  # eye distances of the plate that its crops need around the face
 
     def begin(self, role: Role) -> Take: ...
+
+    def run_up(self, role: Role, numbers: Sequence[int], supplied: list[int], number: int) -> int:
+        """Where to start, for frame `number` to come out as it does when all of `numbers` are rendered."""

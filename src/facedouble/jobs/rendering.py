@@ -91,13 +91,25 @@ class Renderer:
         self._scout = Shuttle(plate)
 
     def run_up(self, number: int) -> int:
-        """The frame to start from, for this one to come out as it would in a longer run."""
-        return number
+        """The frame to decode from, for this one to come out as it would in a run from the top."""
+        return min((self._run_up(part, number) for part in self._parts), default=number)
 
-    def render(self, frames: Iterable[Frame], numbers: Sequence[int]) -> Iterator[tuple[Frame, list[Drawn]]]:
-        """Each of the frames with these numbers, changed in place, and what was drawn on it."""
-        reel = Reel(frames, numbers if isinstance(numbers, range) else set(numbers))
-        cuts = {part: cut for part in self._parts if (cut := part.between(numbers[0], numbers[-1])).numbers}
+    def _run_up(self, part: Part, number: int) -> int:
+        if not part.numbers[0] < number <= part.numbers[-1]:
+            return number
+        return self._engine.run_up(part.role, part.numbers, part.supplied, number)
+
+    def render(
+        self, frames: Iterable[Frame], numbers: Sequence[int], run_up: bool = False
+    ) -> Iterator[tuple[Frame, list[Drawn]]]:
+        """Each of the frames with these numbers, changed in place, and what was drawn on it.
+
+        With `run_up`, the numbers are unbroken, and the frames begin where that method says.
+        """
+        first, last = numbers[0], numbers[-1]
+        reel = Reel(frames, range(self.run_up(first), last + 1) if run_up else set(numbers))
+        cuts = {part: part.between(self._run_up(part, first) if run_up else first, last) for part in self._parts}
+        cuts = {part: cut for part, cut in cuts.items() if cut.numbers}
         supplied = {number for cut in cuts.values() for number in cut.supplied}
         keyframes = Reel(self._plate.frames(min(supplied, default=None)), supplied)
         waiting = deque(cuts)
@@ -107,7 +119,8 @@ class Renderer:
                 del running[part], self._shoots[part]
             while waiting and waiting[0].numbers[0] <= number:
                 shoot = self._studied(part := waiting.popleft(), waiting)
-                running[part] = self._shot(shoot, cuts[part], reel, keyframes)
+                shot = self._shot(shoot, cuts[part], reel, keyframes)
+                running[part] = itertools.dropwhile(lambda drawn: drawn[1].number < first, shot)
             frame = reel.at(number)
             # Every crop is read before any patch is laid, so that each is of the untouched plate.
             patches = [(part, *next(patches)) for part, patches in running.items()]

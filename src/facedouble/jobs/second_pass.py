@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from facedouble.jobs.ledger import Ledger
+from facedouble.jobs.memory import give_back_memory
 from facedouble.jobs.rendering import Renderer
 from facedouble.jobs.segment_writer import Destination, Trace
 from facedouble.jobs.segments import Findings, Segment
@@ -26,9 +27,9 @@ class SecondPass:
         """A segment comes out the same whichever others are rendered with it."""
         for neighbours in _unbroken(segments):
             # The renderer is not told where to stop, since an engine may need to look past the last segment's end.
-            numbers = range(self.renderer.run_up(neighbours[0].start), self.numbers.stop)
+            numbers = range(neighbours[0].start, self.numbers.stop)
             with (
-                ahead(self.plate.frames(numbers.start)) as decoded,
+                ahead(self.plate.frames(self.renderer.run_up(numbers.start))) as decoded,
                 ahead(self._finished(decoded, numbers, neighbours), _RENDERED_AHEAD) as ready,
             ):
                 for segment in neighbours:
@@ -38,6 +39,7 @@ class SecondPass:
                             writer.write(frame, traces)
                             findings += found
                             wrote_frame()
+                    give_back_memory()
                     yield Segment(segment.start, writer.files(), writer.picture.notes, findings)
 
     def _finished(
@@ -45,10 +47,8 @@ class SecondPass:
     ) -> Iterator[tuple[Frame, list[Trace], Findings]]:
         """With as little as the writer needs, for a crop and its patch are several times the size of a frame."""
         ends = {segment[-1] for segment in segments}
-        rendered = self.renderer.render(decoded, numbers)
-        for frame, drawn in itertools.islice(
-            rendered, segments[0].start - numbers.start, segments[-1].stop - numbers.start
-        ):
+        rendered = self.renderer.render(decoded, numbers, run_up=True)
+        for frame, drawn in itertools.islice(rendered, sum(map(len, segments))):
             self.ledger.note(frame, drawn)
             traces = [Trace(one.crop.box, one.matte, one.patch.places) for one in drawn if self.destination.passes]
             drawn.clear()

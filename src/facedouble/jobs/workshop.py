@@ -1,11 +1,9 @@
 """The models that a job needs, loaded once, and the first pass that uses them."""
 
 import contextlib
-import ctypes
 import functools
 import itertools
 import logging
-import platform
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from facedouble.cluster import Crew, Kit
 from facedouble.cluster.remaking import plate_again
 from facedouble.errors import InputError
+from facedouble.jobs.memory import give_back_memory
 from facedouble.jobs.moments import Moment
 from facedouble.media import DamagedPlateError, Frame, Plate, read_picture
 from facedouble.overlap import ahead
@@ -133,7 +132,7 @@ class Workshop:
         kit = Kit(plate.files, remade=[plate_again(plate, colorspace)])
         shared = crew.share(functools.partial(self._tracked_alone, plate), sorted(later, key=len, reverse=True), kit)
         analysis = analyse(plate, [*shots, *self.counted("Tracking shots", shared, len(later))], self.recogniser)
-        _give_back_memory()
+        give_back_memory()
         if damage and not (end and end.number(analysis) < damage[0].frame):
             raise damage[0]
         if damage:
@@ -170,12 +169,6 @@ def _first_shot(marked: Iterable[tuple[Frame, bool]], later: list[range]) -> Ite
             later[-1] = range(later[-1].start, frame.number + 1)
         else:
             yield frame, starts_shot
-
-
-def _give_back_memory() -> None:
-    """glibc keeps what the first pass's threads freed, where the second pass's can't use it: 250 MB at 1080p."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _until_damage(plate: Plate, damage: list[DamagedPlateError]) -> Iterator[Frame]:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +38,12 @@ class LivingSwapEngine:
 
     def begin(self, role: Role) -> "LivingSwapTake":
         return LivingSwapTake(role, self._model)
+
+    def run_up(self, role: Role, numbers: Sequence[int], supplied: list[int], number: int) -> int:
+        """The start of the chunk before its own, whose last frame its own begins with."""
+        anchors = dict.fromkeys(role.keyframes, Anchor.CHOSEN) | dict.fromkeys(supplied, Anchor.SUPPLIED)
+        planned = chunks(numbers, lambda frame: anchors.get(frame, Anchor.ANY), self._weights.settings.frames)
+        return [chunk[0] for chunk in itertools.takewhile(lambda chunk: chunk[0] < number, planned)][-2:][0]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The default engine: settles the new face once for each track, and takes everything that moves from the plate."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class MeshEngine:
 
     def begin(self, role: Role) -> "MeshTake":
         return MeshTake(role)
+
+    def run_up(self, role: Role, numbers: Sequence[int], supplied: list[int], number: int) -> int:
+        return number
 
 
 class MeshTake:

@@ -1,0 +1,17 @@
+"""glibc's allocator keeps what one thread has freed where no other can use it: hundreds of megabytes at 1080p."""
+
+import ctypes
+import platform
+
+_M_ARENA_MAX = -8
+
+
+def give_back_memory() -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def share_one_heap() -> None:
+    """For a process of our own, before it starts any thread."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
