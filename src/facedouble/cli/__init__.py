@@ -1,5 +1,7 @@
 """The `facedouble` command. It holds no logic of its own: each command calls the Python API."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -9,12 +11,16 @@ from facedouble.cli.interrupt import prompt_end_on_interrupt
 from facedouble.errors import FacedoubleError
 from facedouble.jobs.memory import share_one_heap
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _TIDY_UP_AT_LENGTH = {"studio", "train"}  # on Ctrl-C, one removes its uploads and the other may be saving a checkpoint
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on cores that the encoder needs
     share_one_heap()
+    # Searching the libraries' objects for cycles, at import and at exit, would take a quarter of a still's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     from facedouble.cli import studio
     from facedouble.cli.commands import app
     from facedouble.cli.terminal import LogLines, say

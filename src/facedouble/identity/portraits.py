@@ -51,7 +51,7 @@ def face_from(crops: list[Crop], finest: int) -> Face:
         facing=facing,
         iris=typical([colour for crop in crops for colour in iris_colours(crop)]),
         picture=head_picture(frontal.as_frame(), frontal.mesh),
-        coloured=float(maps.mean(np.ptp(own + usual, axis=2), known * skin)) > 0.06,
+        coloured=maps.colourfulness(own + usual, known * skin) > 0.06,
     )
 
 

@@ -1,5 +1,6 @@
 """A frame's stored samples, read and changed as R'G'B' in the plate's own encoding and orientation."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -50,6 +51,26 @@ def resize(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.resize(picture, size)
 
 
+def _thinned(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Only as many rows and columns as `resize` would look at, so that no more need be converted."""
+    for axis, wanted in enumerate((4 * size[1], 4 * size[0])):
+        if (length := picture.shape[axis]) > 1.5 * wanted:
+            kept = ((np.arange(wanted) + 0.5) * (length / wanted)).astype(np.intp)
+            picture = picture[:, kept] if axis else picture[kept]
+    return picture
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    """Renders hold stray NaNs and infinities, which would spread through any filter."""
+    return np.nan_to_num(values.astype(np.float32), copy=False, posinf=_HALF_MAX, neginf=0)
+
+
+@functools.cache
+def _halves() -> np.ndarray:
+    """Every half float's value, by its bits."""
+    return _finite(np.arange(1 << 16, dtype=np.uint16).view(np.float16))
+
+
 def quantise(rgb: np.ndarray, dtype: type[np.unsignedinteger]) -> np.ndarray:
     """Values from 0 to 1 as the full range of `dtype`."""
     return np.rint(np.clip(rgb, 0, 1) * np.iinfo(dtype).max).astype(dtype)
@@ -84,11 +105,11 @@ class RgbSamples:
         return self._as_rgb([self._values(channel[box.slices]) for channel in self.channels])
 
     def read_resized(self, box: Box, size: tuple[int, int]) -> np.ndarray:
-        return self._as_rgb([resize(self._values(channel[box.slices]), size) for channel in self.channels])
+        return self._as_rgb([resize(self._values(_thinned(channel[box.slices], size)), size) for channel in self.channels])
 
     def view(self, box: Box, size: tuple[int, int]) -> np.ndarray:
         if self.bits == 8:
-            return self._as_rgb([resize(channel[box.slices], size) for channel in self.channels])
+            return self._as_rgb([resize(_thinned(channel[box.slices], size), size) for channel in self.channels])
         return quantise(self.read_resized(box, size), np.uint8)
 
     def write(self, box: Box, rgb: np.ndarray, matte: np.ndarray) -> None:
@@ -103,8 +124,10 @@ class RgbSamples:
         return None if self.opacity is None else self._values(self.opacity)
 
     def _values(self, codes: np.ndarray) -> np.ndarray:
-        if codes.dtype.kind == "f":  # renders hold stray NaNs and infinities, which would spread through any filter
-            return np.nan_to_num(codes.astype(np.float32), copy=False, posinf=_HALF_MAX, neginf=0)
+        if codes.dtype == np.float16:
+            return _halves().take(codes.view(np.uint16))
+        if codes.dtype.kind == "f":
+            return _finite(codes)
         return np.divide(codes, 2**self.bits - 1, dtype=np.float32)
 
     def _codes(self, values: np.ndarray) -> np.ndarray:

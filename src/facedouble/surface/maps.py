@@ -10,15 +10,19 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def blur(picture: np.ndarray, sigma: float) -> np.ndarray:
-    size = len(picture)
+    small = resize(picture, _enough_for(sigma, len(picture)))
+    return resize(cv2.GaussianBlur(small, (0, 0), sigma * len(small) / SPAN), len(picture))
+
+
+def _enough_for(sigma: float, size: int) -> int:
+    """The size of map that holds what is left after this blur."""
     texels = sigma * size / SPAN
-    if texels <= _WIDEST_DIRECT_BLUR:
-        return cv2.GaussianBlur(picture, (0, 0), texels)
-    small = resize(picture, max(4, round(size * 2.5 / texels)))
-    return resize(cv2.GaussianBlur(small, (0, 0), sigma * len(small) / SPAN), size)
+    return size if texels <= _WIDEST_DIRECT_BLUR else max(4, round(size * 2.5 / texels))
 
 
 def resize(picture: np.ndarray, size: int) -> np.ndarray:
+    while len(picture) > 2 * size:  # averaging over any other ratio is several times slower
+        picture = cv2.resize(picture, ((len(picture) + 1) // 2,) * 2)
     if size == len(picture):
         return picture
     return cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA if size < len(picture) else cv2.INTER_LINEAR)
@@ -35,7 +39,13 @@ def like(weight: np.ndarray, picture: np.ndarray) -> np.ndarray:
 
 def hues(log: np.ndarray) -> np.ndarray:
     """Log colour with its brightness taken out."""
-    return log - (log @ LUMA)[..., None]
+    return log - like(log @ LUMA, log)
+
+
+def colourfulness(log: np.ndarray, weight: np.ndarray) -> float:
+    """The mean spread between the three channels."""
+    red, green, blue = cv2.split(log)
+    return float(mean(np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue), weight))
 
 
 def mean(picture: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -44,9 +54,11 @@ def mean(picture: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 def local_mean(picture: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
     """A blur that counts each texel by its weight, and reaches further where there is little weight nearby."""
-    weighted = picture * like(weight, picture)
-    total = blur(weighted, sigma) + 0.02 * blur(weighted, 4 * sigma) + np.float32(1e-5) * mean(picture, weight)
-    return total / like(blur(weight, sigma) + 0.02 * blur(weight, 4 * sigma) + 1e-5, picture)
+    size, weighted = _enough_for(sigma, len(picture)), picture * like(weight, picture)
+    weighted, weight = resize(weighted, size), resize(weight, size)
+    overall = np.ones(weight.size, np.float32) @ weighted.reshape(weight.size, -1) / np.float32(weight.sum() + 1e-6)
+    total = blur(weighted, sigma) + 0.02 * blur(weighted, 4 * sigma) + np.float32(1e-5) * overall
+    return resize(total / like(blur(weight, sigma) + 0.02 * blur(weight, 4 * sigma) + 1e-5, total), len(picture))
 
 
 def fill(picture: np.ndarray, known: np.ndarray, sigma: float = 0.03) -> np.ndarray:

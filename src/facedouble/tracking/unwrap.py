@@ -44,7 +44,9 @@ def unwrap(crop: Crop, size: int) -> Flat:
 
 
 def to_log(rgb: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(rgb, 0) + np.float32(BLACK))
+    lifted = np.maximum(rgb, 0)
+    lifted += np.float32(BLACK)
+    return np.log(lifted, out=lifted)
 
 
 def size_for(eye_distance: float) -> int:

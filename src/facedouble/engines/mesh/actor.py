@@ -1,5 +1,6 @@
 """The actor's own face, steady, on the surface map: what the new one takes the place of."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,15 +31,15 @@ class Actor:
     iris: np.ndarray
     samples: list[Flat]  # the frames behind it, on a map COARSE wide
 
-    @property
+    @functools.cached_property
     def grain(self) -> float:
         """The plate's noise, as a share of its brightness."""
         return float(np.median(self.roughness[regions(len(self.texture)).cheeks > 0.5]))
 
-    @property
+    @functools.cached_property
     def colourful(self) -> float:
         """0 in black and white, and 1 in colour."""
-        return float(maps.ramp(maps.mean(np.ptp(self.texture, axis=2), regions(len(self.texture)).cheeks), 0.08, 0.35))
+        return float(maps.ramp(maps.colourfulness(self.texture, regions(len(self.texture)).cheeks), 0.08, 0.35))
 
 
 class ActorStudy:
@@ -57,7 +58,7 @@ class ActorStudy:
         flat, skin = unwrap(crop, self._size), regions(self._size).skin
         # Light differs from frame to frame; with it out, the edge of a hand leaves no step in the average.
         tone = maps.local_mean(flat.log, flat.seen * skin, 0.2)
-        self._details.append((flat.log - tone).astype(np.float16))
+        self._details.append(flat.log - tone)
         self._samples.append(unwrap(crop, COARSE))
         self._tones.append(maps.resize(tone, COARSE))
         self._shapes.append(Pose.fit(crop.mesh, atlas().shape).to_head(crop.mesh))
@@ -70,7 +71,7 @@ class ActorStudy:
 
     def _weights(self) -> np.ndarray:
         """Per frame and spot. What few frames agree on is something passing, or a passing expression."""
-        details = np.stack([maps.resize(detail.astype(np.float32) @ maps.LUMA, COARSE) for detail in self._details])
+        details = np.stack([maps.resize(detail @ maps.LUMA, COARSE) for detail in self._details])
         odd = np.stack([maps.blur(np.square(detail), 0.04) for detail in details - np.median(details, axis=0)])
         shares = np.array(self._shares)[:, None, None] / max(self._shares)
         return ((shares + 0.01) * (np.square(self._sights) + 1e-4) / (1 + odd / _USUAL_SPREAD**2) ** 2).astype("f4")
@@ -80,10 +81,10 @@ class ActorStudy:
         known = maps.resize(maps.ramp((weights * self._sights).sum(axis=0) / weights.sum(axis=0), 0.4, 0.9), self._size)
         texture = maps.resize(np.average(self._tones, axis=0, weights=self._shares).astype(np.float32), self._size)
         roughness = np.zeros_like(known)
-        for stored, weight in zip(self._details, weights / weights.sum(axis=0), strict=True):
-            detail, weight = stored.astype(np.float32), maps.resize(weight, self._size)
+        for detail, weight in zip(self._details, weights / weights.sum(axis=0), strict=True):
+            weight = maps.resize(weight, self._size)
             grey = detail @ maps.LUMA
-            texture += detail * weight[..., None]
+            texture += detail * maps.like(weight, detail)
             roughness += np.abs(grey - maps.blur(grey, FINE)) * weight
         shape = np.average(self._shapes, axis=0, weights=self._shares).astype(np.float32)
         parts = regions(self._size)

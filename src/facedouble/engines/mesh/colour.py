@@ -13,6 +13,10 @@ _PAINT = (0.2, 0.33)  # departures from the usual face's hue, in log colour, tha
 _LIPSTICK = (0.22, 0.35)
 
 
+def _nostrils(size: int) -> np.ndarray:
+    return blob(size, 0.12, 0.66, 0.22, 0.1)
+
+
 def hues(own: np.ndarray, grey: np.ndarray, actor: Actor) -> np.ndarray:
     """For a face of log colour `own` drawn with log brightness `grey`: the plate's hues, and the finest of its own."""
     parts, old, old_grey = regions(len(own)), maps.hues(actor.texture), actor.texture @ maps.LUMA
@@ -27,7 +31,7 @@ def hues(own: np.ndarray, grey: np.ndarray, actor: Actor) -> np.ndarray:
     detail -= (
         shade[..., None] * maps.mean(detail * shade[..., None], parts.skin) / (maps.mean(shade**2, parts.skin) + 1e-4)
     )
-    dark_parts = np.maximum(parts.brows, blob(len(own), 0.12, 0.66, 0.22, 0.1))
+    dark_parts = np.maximum(parts.brows, _nostrils(len(own)))
     detail *= (1 - dark_parts * maps.ramp(shade, -0.4, -0.1))[..., None]  # brows and nostrils, if they are dark
     detail *= (1 - 0.6 * parts.skin * (1 - parts.beard))[..., None]  # on bare skin, most of it is reflected light
     # No stronger than the plate's own differences of hue, of which black and white has none.
@@ -46,7 +50,7 @@ def with_make_up(new: np.ndarray, actor: Actor) -> np.ndarray:
     beyond -= maps.local_mean(beyond, parts.skin * actor.known, 0.2)
     strange = np.linalg.norm(maps.blur(maps.hues(beyond), 0.02), axis=2) * maps.ramp(beyond @ maps.LUMA, -1.4, -0.9)
     painted = maps.ramp(strange, *_PAINT) * parts.surface * (1 - parts.brows) * (1 - maps.grow(parts.lips, 0.05))
-    painted *= 1 - blob(len(new), 0.12, 0.66, 0.22, 0.1)  # nostrils glow red
+    painted *= 1 - _nostrils(len(new))  # they glow red
     lipstick = maps.ramp(float(maps.mean(np.linalg.norm(maps.hues(beyond), axis=2), parts.lips)), *_LIPSTICK)
     painted = maps.blur(np.maximum(maps.grow(painted, 0.01), lipstick * maps.grow(parts.lips, 0.02)), 0.012)
     painted *= actor.colourful  # in black and white, lips that lack the usual red are not painted

@@ -57,6 +57,6 @@ def _relit(new: np.ndarray, old: np.ndarray, actor: Actor, reshaping: Reshaping,
 def _under_white(new: np.ndarray, old: np.ndarray) -> np.ndarray:
     """A camera rolls its highlights off, so skin that is bright already has little room to get brighter."""
     tone = maps.blur(old, 0.1)
-    room = np.maximum(math.log(1 + BLACK) - tone.max(axis=2), 0.12)
+    room = np.maximum(math.log(1 + BLACK) - np.maximum.reduce(cv2.split(tone)), 0.12)
     over = np.maximum((new - tone) @ maps.LUMA, 0)
     return new - (over - room * np.tanh(over / room))[..., None]
