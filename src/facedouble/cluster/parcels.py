@@ -12,7 +12,7 @@ from ray import cloudpickle
 from facedouble.cluster.crew import Remade
 from facedouble.errors import InputError
 from facedouble.tracking.shelf import Rows, Shelf, chunks
-from facedouble.weights.onnx_session import open_session
+from facedouble.weights.onnx_session import open_session, runtime
 
 
 class Parcel(NamedTuple):
@@ -45,10 +45,8 @@ def unpack(parcel: Parcel, shelf: Shelf) -> Any:
 
 class _Packer(cloudpickle.CloudPickler):
     def __init__(self, file: io.BytesIO, remade: Iterable[Remade]) -> None:
-        from onnxruntime import InferenceSession  # not before a worker has the settings that it reads
-
         super().__init__(file)
-        self._session_type = InferenceSession
+        self._session_type = runtime().InferenceSession
         self._makers = {id(thing): maker for thing, maker in remade}
         self.meshes: list[np.ndarray] = []
 

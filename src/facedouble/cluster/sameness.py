@@ -16,7 +16,7 @@ from facedouble.errors import InputError, ModelError
 
 Sights = list[tuple[Path, int, Path]]  # a file, its size, and the name by which the user knows it
 
-_SHARED = ("FACEDOUBLE_", "OCIO", "ORT_DISABLE_TELEMETRY")
+_SHARED = ("FACEDOUBLE_", "OCIO")
 _NODES_OWN = ("FACEDOUBLE_CACHE", "FACEDOUBLE_MODELS")  # unless the command sets them
 _MOST_LOOKED_AT = 32  # files; enough to tell a shared folder from another
 

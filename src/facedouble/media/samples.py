@@ -105,7 +105,9 @@ class RgbSamples:
         return self._as_rgb([self._values(channel[box.slices]) for channel in self.channels])
 
     def read_resized(self, box: Box, size: tuple[int, int]) -> np.ndarray:
-        return self._as_rgb([resize(self._values(_thinned(channel[box.slices], size)), size) for channel in self.channels])
+        return self._as_rgb(
+            [resize(self._values(_thinned(channel[box.slices], size)), size) for channel in self.channels]
+        )
 
     def view(self, box: Box, size: tuple[int, int]) -> np.ndarray:
         if self.bits == 8:

@@ -74,7 +74,6 @@ def _go_offline() -> None:
     if any(model.required and not model.path for model in facedouble.models()):
         facedouble.models(fetch=True)
     constants.HF_HUB_OFFLINE = True
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime starts its uploader before its own switch can be reached
 
 
 def _settle_gradio(uploads: Path) -> None:

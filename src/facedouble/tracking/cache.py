@@ -8,7 +8,7 @@ import contextlib
 import hashlib
 import json
 import os
-import tempfile
+import secrets
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -83,9 +83,12 @@ def store(entry: Path, analysis: Analysis) -> None:
             arrays[f"{person.number}.embedding"] = person.embedding
     with contextlib.suppress(OSError):
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # a mesh can identify someone
-        with tempfile.NamedTemporaryFile(dir=entry.parent, delete=False) as file:
-            np.savez(file, allow_pickle=False, **arrays)
-        Path(file.name).replace(entry)
+        draft = entry.with_name(f"{secrets.token_hex(8)}.npz")
+        try:
+            np.savez(draft, allow_pickle=False, **arrays)
+            draft.replace(entry)
+        finally:
+            draft.unlink(missing_ok=True)
     with contextlib.suppress(OSError):
         _trim(entry.parent)
 

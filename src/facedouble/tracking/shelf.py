@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from facedouble.errors import FacedoubleError
+
 CHUNK = 1024  # records that are worked on at a time
 _IN_MEMORY = 8 << 20  # bytes
 
@@ -24,8 +26,15 @@ class Shelf:
     def put(self, records: np.ndarray) -> int:
         """Returns where they start."""
         with self._lock:
-            start = self._file.seek(0, 2)
-            self._file.write(records.tobytes())
+            try:
+                start = self._file.seek(0, 2)
+                self._file.write(records.tobytes())
+                self._file.flush()
+            except OSError as error:
+                raise FacedoubleError(
+                    f"{tempfile.gettempdir()}: the tracks can't be kept there ({error.strerror}). "
+                    "Free some space, or set TMPDIR to another folder."
+                ) from error
         return start
 
     def get(self, starts: Iterable[int], size: int) -> bytearray:
