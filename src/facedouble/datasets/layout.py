@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter
 
 from facedouble.diffusion.records import Format, write_whole
 from facedouble.errors import InputError
@@ -19,8 +21,8 @@ _METADATA = "metadata.jsonl"
 
 @dataclass(frozen=True)
 class Sample:
-    name: str  # of its folder
-    split: str
+    name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,255}$")]  # of its folder
+    split: Annotated[str, Field(pattern=f"^({TRAIN}|{VALIDATION})$")]
     clip: str  # its path in the folder of clips
     face: str  # the clip or the portrait whose face was put in
     first: int  # its first frame's number in the clip
@@ -55,8 +57,8 @@ def read_samples(data: Path, split: str) -> list[Sample]:
     index = data / split / _METADATA
     try:
         rows = [json.loads(line) for line in index.read_bytes().splitlines()] if index.exists() else []
-        samples = [Sample(**{field: row[field] for field in Sample.__annotations__}) for row in rows]
-    except (ValueError, TypeError, KeyError) as error:
+        samples = TypeAdapter(list[Sample]).validate_python(rows)
+    except (ValueError, RecursionError) as error:
         raise DATA_SET.damaged(index) from error
     if absent := missing_videos(data, samples):
         raise DATA_SET.damaged(absent[0])

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import torch
+from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
@@ -31,20 +32,23 @@ class Checkpoint:
     @classmethod
     def open(cls, folder: Path, model: str) -> Self:
         try:
-            checkpoint = cls(folder, **CHECKPOINT.read(folder))
-        except TypeError as error:
+            checkpoint = TypeAdapter(cls).validate_python(CHECKPOINT.read(folder) | {"folder": folder})
+        except ValidationError as error:
             raise CHECKPOINT.damaged(folder / CHECKPOINT.file_name) from error
         if checkpoint.model != model:
-            raise InputError(f"{folder}: it is a checkpoint of {checkpoint.model}, not of {model}. Name another.")
+            raise InputError(
+                f"{folder}: it is a checkpoint of {' '.join(checkpoint.model.split())}, not of {model}. Name another."
+            )
         return checkpoint
 
     def file(self, name: str) -> Path:
         return self.folder / f"step-{self.step:06d}" / f"{name}.safetensors"
 
-    def settings_as(self, kind: Callable[..., T]) -> T:
+    def settings_as(self, kind: type[T]) -> T:
         try:
+            TypeAdapter(kind).validate_python(self.settings)
             return kind(**self.settings)
-        except TypeError as error:
+        except (TypeError, ValidationError) as error:
             raise CHECKPOINT.damaged(self.folder / CHECKPOINT.file_name) from error
 
     def read(self, name: str, only: Iterable[str] | None = None) -> Tensors:

@@ -47,8 +47,10 @@ class Format:
         try:
             fields = dict(json.loads((folder / self.file_name).read_bytes()))
             name, version = fields.pop("format"), fields.pop("version")
-        except (ValueError, TypeError, KeyError) as error:
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise self.damaged(folder / self.file_name) from error
+        if not (str(name).isprintable() and isinstance(version, int)):
+            raise self.damaged(folder / self.file_name)
         if (name, version) != (self.name, self.version):
             raise InputError(
                 f"{folder}: it is a {name} of version {version}, and this facedouble reads a {self.name} of version "
