@@ -231,7 +231,6 @@ def test_onnx_runtime_starts_no_uploader(tmp_path):
     """Its uploader keeps a session file in the temporary folder and a device's identifier at home."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
     program = "from facedouble.tracking.cover import CoverNetwork; CoverNetwork()"
-    subprocess.run(
-        [sys.executable, "-c", program], env=environment | {"HOME": tmp_path, "TMPDIR": tmp_path}, check=True
-    )
-    assert list(tmp_path.rglob("*")) == []
+    (home := tmp_path / "home").mkdir()
+    subprocess.run([sys.executable, "-c", program], env=environment | {"HOME": home, "TMPDIR": home}, check=True)
+    assert list(home.rglob("*")) == []
