@@ -62,8 +62,11 @@ def test_the_result_and_its_passes_are_those_of_an_unbroken_run(shot, tmp_path):
     assert counter.rendered == FRAMES - 2 * LENGTH
     assert report.people == unbroken.people and report.people[0].swapped == [(0, FRAMES - 1)]
     assert names(tmp_path / "broken") == names(tmp_path / "unbroken")
-    for one, other in zip(outputs("unbroken").values(), outputs("broken").values(), strict=True):
-        assert content(one) == content(other)
+    for name in ("matte", "layer"):
+        assert content(outputs("broken")[name]) == content(outputs("unbroken")[name])
+    # x264 does not promise the same bytes for the same pictures.
+    assert [packet[:-1] for packet in content(report.output)] == [packet[:-1] for packet in content(unbroken.output)]
+    assert np.abs(pictures(report.output) - pictures(unbroken.output)).mean(axis=(1, 2, 3)).max() < 1 / 255
     assert shown_times(report.output) == shown_times(shot)
     assert facedouble.verify(report.output).label
 
