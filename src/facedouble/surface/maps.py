@@ -85,4 +85,6 @@ def grow(picture: np.ndarray, radius: float) -> np.ndarray:
 
 def distance(mask: np.ndarray) -> np.ndarray:
     """From each texel to the nearest one inside the mask."""
-    return cv2.distanceTransform((mask < 0.5).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * (SPAN / len(mask))
+    texels = cv2.distanceTransform((mask < 0.5).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    # OpenCV's last bit varies from process to process, but each square is a whole number.
+    return np.sqrt(np.rint(np.square(texels, dtype=float))).astype(np.float32) * (SPAN / len(mask))

@@ -22,7 +22,7 @@ def fingerprint(*parts: object) -> str:
 def write_text(path: Path, text: str) -> None:
     """Whole or not at all, so that a run can be stopped at any moment."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(".partial")
+    partial = path.with_name(f".{fingerprint(path.name)[:16]}.partial")  # workers write side by side
     partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
     partial.replace(path)
 
