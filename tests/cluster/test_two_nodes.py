@@ -63,7 +63,7 @@ def figures(report):
 
 
 def assert_same_pictures(one, other):
-    """But for a last bit of rounding, which also varies between two processes on one machine."""
+    """But for a last bit of rounding, which the libraries don't promise."""
     gaps = np.abs(scenes.frames_of(one).astype(int) - scenes.frames_of(other))
     assert gaps.max() <= 3 and np.count_nonzero(gaps) < 1e-4 * gaps.size  # one level of chroma is up to three of RGB
 

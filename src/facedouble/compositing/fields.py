@@ -1,7 +1,7 @@
 """Interlaced plates: any engine draws the two fields apart, each with the mesh at its own time."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
@@ -54,9 +54,6 @@ class FieldEngine:
 
     def begin(self, role: Role) -> "FieldTake":
         return FieldTake(self._engine, role, self._fields)
-
-    def run_up(self, role: Role, numbers: Sequence[int], supplied: list[int], number: int) -> int:
-        return self._engine.run_up(role, numbers, supplied, number)
 
 
 class FieldTake:

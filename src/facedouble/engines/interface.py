@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -57,6 +57,11 @@ class Engine(Protocol):
     margin: float  # eye distances of the plate that its crops need around the face
 
     def begin(self, role: Role) -> Take: ...
+
+
+@runtime_checkable
+class LooksBack(Protocol):
+    """An engine whose frames depend on those that it drew before."""
 
     def run_up(self, role: Role, numbers: Sequence[int], supplied: list[int], number: int) -> int:
         """Where to start, for frame `number` to come out as it does when all of `numbers` are rendered."""

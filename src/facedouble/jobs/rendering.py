@@ -11,7 +11,7 @@ import numpy as np
 
 from facedouble.compositing.blend import composite
 from facedouble.compositing.fields import FieldEngine
-from facedouble.engines.interface import Engine, Keyframe, Patch, Role, Take
+from facedouble.engines.interface import Engine, Keyframe, LooksBack, Patch, Role, Take
 from facedouble.jobs.holdout import Holdout
 from facedouble.jobs.reel import Reel, Shuttle
 from facedouble.jobs.segments import segment_length
@@ -81,6 +81,7 @@ class Renderer:
         workshop: Workshop,
         holdout: Holdout | None = None,
     ) -> None:
+        self._looks_back = engine if isinstance(engine, LooksBack) else None
         engine = FieldEngine(engine, plate) if plate.field_order else engine
         self._plate, self._holdout, self._segment_length = plate, holdout, segment_length(plate, engine)
         self._engine, self._finder, self._cropper = engine, workshop.finder, Cropper(workshop.cover, engine.margin)
@@ -95,9 +96,9 @@ class Renderer:
         return min((self._run_up(part, number) for part in self._parts), default=number)
 
     def _run_up(self, part: Part, number: int) -> int:
-        if not part.numbers[0] < number <= part.numbers[-1]:
-            return number
-        return self._engine.run_up(part.role, part.numbers, part.supplied, number)
+        if self._looks_back and part.numbers[0] < number <= part.numbers[-1]:
+            return self._looks_back.run_up(part.role, part.numbers, part.supplied, number)
+        return number
 
     def render(
         self, frames: Iterable[Frame], numbers: Sequence[int], run_up: bool = False

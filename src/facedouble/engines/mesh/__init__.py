@@ -30,9 +30,6 @@ class MeshEngine:
     def begin(self, role: Role) -> "MeshTake":
         return MeshTake(role)
 
-    def run_up(self, role: Role, numbers: Sequence[int], supplied: list[int], number: int) -> int:
-        return number
-
 
 class MeshTake:
     def __init__(self, role: Role) -> None:
