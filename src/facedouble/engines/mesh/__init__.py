@@ -1,7 +1,7 @@
 """The default engine: settles the new face once for each track, and takes everything that moves from the plate."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
