@@ -15,12 +15,13 @@ from scipy.special import ndtr
 
 import facedouble
 from facedouble.engines import open_engine
-from facedouble.jobs.casting import Brief, Casting
-from facedouble.jobs.rendering import Renderer
+from facedouble.jobs.casting.parts import Brief, Casting
+from facedouble.jobs.rendering.renderer import Renderer
 from facedouble.jobs.verifying import FALSE_ALARMS, Search
-from facedouble.jobs.workshop import Workshop, one_thread_a_stage
+from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate
 from facedouble.surface import maps
+from facedouble.threads import one_thread_a_stage
 from facedouble.watermark.pattern import Key, public_key
 
 Pair = tuple[Path, Path]  # a clip and a portrait

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 import facedouble
-from facedouble.jobs.demo_inputs import RATE, astronaut, framed, moving_shot, write_clip
+from facedouble.jobs.demo_inputs import astronaut, framed, moving_shot
 from facedouble.media import frame_from_array, open_plate, write_picture
+from facedouble.media.clips import RATE, write_clip
 from facedouble.tracking.finder import Finder
 from facedouble.tracking.recogniser import embed
 

@@ -11,8 +11,8 @@ from facedouble.errors import FacedoubleError, InputError, ModelError, RefusedEr
 if TYPE_CHECKING:
     from facedouble.api import demo, faces, hide, keyframes, models, swap, verify
     from facedouble.datasets.api import pairs
-    from facedouble.jobs.preview import open_preview
-    from facedouble.jobs.preview_proxy import write_proxy
+    from facedouble.jobs.previewing.preview import open_preview
+    from facedouble.jobs.previewing.proxy import write_proxy
     from facedouble.metrics.api import bench_build, bench_run, evaluate
     from facedouble.training.api import train
 
@@ -40,7 +40,7 @@ __all__ = [
 
 _HOMES = {"bench_build": "metrics.api", "bench_run": "metrics.api", "evaluate": "metrics.api"}
 _HOMES |= {"pairs": "datasets.api", "train": "training.api"}
-_HOMES |= {"open_preview": "jobs.preview", "write_proxy": "jobs.preview_proxy"}
+_HOMES |= {"open_preview": "jobs.previewing.preview", "write_proxy": "jobs.previewing.proxy"}
 
 
 def __getattr__(name: str) -> Any:

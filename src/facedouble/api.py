@@ -6,15 +6,15 @@ from pathlib import Path
 
 from facedouble.errors import InputError
 from facedouble.jobs.batch import BatchWorkshop, clips_in, run_batch
-from facedouble.jobs.casting import Brief, CastLike
-from facedouble.jobs.choosing import WhoLike
+from facedouble.jobs.casting.choosing import WhoLike
+from facedouble.jobs.casting.parts import Brief, CastLike
+from facedouble.jobs.casting.sources import FaceLike, PathLike
 from facedouble.jobs.demo import run_demo
 from facedouble.jobs.hiding_seed import hiding_seed
 from facedouble.jobs.keyframe_export import run_keyframes
 from facedouble.jobs.moments import Moment
 from facedouble.jobs.report import BatchReport, Report, Roster, Verdict
 from facedouble.jobs.roster import run_faces
-from facedouble.jobs.sources import FaceLike, PathLike
 from facedouble.jobs.swapping import Order, run_swap
 from facedouble.jobs.verifying import run_verify
 from facedouble.jobs.workshop import Progress, Workshop

@@ -45,7 +45,7 @@ class Cluster:
 
         class Watched(worker.Worker):
             def greet(self, *given):
-                from facedouble.jobs import segments
+                from facedouble.jobs.rendering import segments
 
                 segments.QUICK_FRAMES = segments.SLOW_FRAMES = LENGTH
                 answer = super().greet(*given)

@@ -7,7 +7,7 @@ import textwrap
 import av
 from media.footage import load
 
-from facedouble.jobs import segments
+from facedouble.jobs.rendering import segments
 
 LENGTH = 6  # frames in a segment
 
@@ -40,7 +40,9 @@ class Counter:
 
 def start_command(*words, prelude=""):
     """The real command in a process of its own, after `prelude` has run there."""
-    program = f"from facedouble.jobs import segments; segments.QUICK_FRAMES = segments.SLOW_FRAMES = {LENGTH}\n"
+    program = (
+        f"from facedouble.jobs.rendering import segments; segments.QUICK_FRAMES = segments.SLOW_FRAMES = {LENGTH}\n"
+    )
     program += textwrap.dedent(prelude) + "\nfrom facedouble.cli import main; main()"
     command = [sys.executable, "-c", program, *map(str, words)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
@@ -50,14 +52,14 @@ def stall_at(frame):
     """A prelude that says so on stdout and hangs when this frame is drawn."""
     return f"""
         import time
-        from facedouble.jobs import rendering
-        def composite(frame, *rest, real=rendering.composite):
+        from facedouble.jobs.rendering import renderer
+        def composite(frame, *rest, real=renderer.composite):
             if frame.number == {frame}:
                 time.sleep(1)
                 print("stalled", flush=True)
                 time.sleep(600)
             return real(frame, *rest)
-        rendering.composite = composite
+        renderer.composite = composite
     """
 
 

@@ -11,7 +11,7 @@ from long.stopping import Counter, PlugPulledError, stop_at
 from media.footage import pictures
 
 import facedouble
-from facedouble.jobs import segments
+from facedouble.jobs.rendering import segments
 
 import scenes
 

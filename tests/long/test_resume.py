@@ -11,7 +11,7 @@ from media.footage import make_video, pictures, shown_times
 
 import facedouble
 from facedouble import FacedoubleError, InputError
-from facedouble.jobs.segments import segments_of
+from facedouble.jobs.rendering.segments import segments_of
 from facedouble.provenance import delivery
 
 from scenes import person, save

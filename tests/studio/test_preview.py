@@ -13,7 +13,7 @@ from studio.studios import is_red, reddened
 import facedouble
 from facedouble import InputError, RefusedError
 from facedouble.engines.mesh.actor import ActorStudy
-from facedouble.jobs import preview_spool
+from facedouble.jobs.previewing.spool import Spool
 from facedouble.media import open_plate
 from facedouble.provenance import guard
 
@@ -129,8 +129,8 @@ def test_the_spool_gives_untouched_frames_in_any_order_however_little_room_it_ha
     plate = open_plate(busy_plate)
     truth = [frame.read(frame.box) for frame in plate.frames()]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(preview_spool, "MOST_BYTES", room * 100_000)
-        spool = preview_spool.Spool(plate, busy_plate.parent)
+        patch.setattr("facedouble.jobs.previewing.spool.MOST_BYTES", room * 100_000)
+        spool = Spool(plate, busy_plate.parent)
     for number in numbers:
         frame = spool.at(number)
         assert np.array_equal(frame.read(frame.box), truth[number])

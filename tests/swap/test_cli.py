@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import facedouble
 from facedouble import InputError
 from facedouble.cli import main
-from facedouble.jobs.choosing import Who, split_cast
+from facedouble.jobs.casting.choosing import Who, split_cast
 from facedouble.jobs.moments import Moment
 from facedouble.media import open_plate
 from facedouble.overlap import ahead

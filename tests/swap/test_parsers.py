@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from mangling import changed_bytes, changed_json
 
 from facedouble.errors import InputError
-from facedouble.jobs.choosing import Who, split_cast
-from facedouble.jobs.journal import Journal
+from facedouble.jobs.casting.choosing import Who, split_cast
 from facedouble.jobs.moments import Moment, frames_between
-from facedouble.jobs.segments import Segment
+from facedouble.jobs.rendering.segments import Segment
+from facedouble.jobs.writing.journal import Journal
 from facedouble.media import open_plate
 from facedouble.media.numbering import Numbering
 from facedouble.metrics.bench.manifest import FORMAT, Case, Clip, Manifest, Spot, read_manifest

@@ -5,7 +5,7 @@ import pytest
 
 import facedouble
 from facedouble import InputError
-from facedouble.jobs import choosing
+from facedouble.jobs.casting import choosing
 
 from scenes import change_at, frames_of, identity, person, save, scene, write_clip
 

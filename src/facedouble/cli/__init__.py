@@ -9,7 +9,7 @@ from contextlib import nullcontext
 
 from facedouble.cli.interrupt import prompt_end_on_interrupt
 from facedouble.errors import FacedoubleError
-from facedouble.jobs.memory import share_one_heap
+from facedouble.memory import share_one_heap
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _TIDY_UP_AT_LENGTH = {"studio", "train"}  # on Ctrl-C, one removes its uploads and the other may be saving a checkpoint

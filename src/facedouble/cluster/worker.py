@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from facedouble.cluster import sameness
 from facedouble.cluster.parcels import Parcel, pack, unpack
-from facedouble.jobs.workshop import Workshop, one_thread_a_stage
+from facedouble.jobs.workshop import Workshop
+from facedouble.threads import one_thread_a_stage
 from facedouble.tracking.recogniser import Recogniser
 from facedouble.tracking.shelf import Shelf
 

@@ -15,9 +15,10 @@ from facedouble.datasets.layout import DATA_SET, DROPPED, SPLITS, TRAIN, Dropped
 from facedouble.datasets.pairing import OtherClips, Pool
 from facedouble.diffusion.records import differences, digest, write_whole
 from facedouble.errors import InputError
-from facedouble.jobs.sources import PathLike
-from facedouble.jobs.workshop import Progress, Workshop, one_thread_a_stage
+from facedouble.jobs.casting.sources import PathLike
+from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.media import open_plate
+from facedouble.threads import one_thread_a_stage
 from facedouble.tracking.recogniser import Recogniser
 
 _DONE = ".done"  # a record for each finished clip; hidden, so that loaders pass it by

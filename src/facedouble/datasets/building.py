@@ -14,7 +14,7 @@ from facedouble.diffusion import squares
 from facedouble.engines import open_engine
 from facedouble.engines.interface import Role
 from facedouble.identity.face import Face
-from facedouble.jobs.rendering import Part, Renderer
+from facedouble.jobs.rendering.renderer import Part, Renderer
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.choice import choose
 from facedouble.media import Frame, Plate

@@ -7,8 +7,8 @@ import numpy as np
 
 from facedouble.datasets.layout import TRAIN, VALIDATION, Dropped
 from facedouble.errors import InputError
+from facedouble.hashing import sha256_of
 from facedouble.media.containers import CONTAINERS
-from facedouble.weights.store import sha256_of
 
 _FEWEST_TO_SPLIT = 3  # the two that are left can still lend each other a face
 

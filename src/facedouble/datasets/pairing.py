@@ -11,7 +11,7 @@ from facedouble.datasets.layout import TRAIN
 from facedouble.errors import InputError
 from facedouble.identity.face import Face
 from facedouble.identity.portraits import face_from
-from facedouble.jobs.sources import Portraits
+from facedouble.jobs.casting.sources import Portraits
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate, pictures_in, read_picture
 from facedouble.tracking.crop import Cropper

@@ -13,7 +13,7 @@ from facedouble.cluster.remaking import engine_again
 from facedouble.engines import open_engine
 from facedouble.engines.interface import Engine
 from facedouble.errors import FacedoubleError, InputError, ModelError
-from facedouble.jobs.casting import Brief, Casting
+from facedouble.jobs.casting.parts import Brief, Casting
 from facedouble.jobs.report import BatchReport, Failure, PlateReport
 from facedouble.jobs.swapping import Order, model_files, swap_plate
 from facedouble.jobs.workshop import Progress, Workshop

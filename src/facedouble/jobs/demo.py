@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from facedouble.box import Box
-from facedouble.jobs.casting import Brief
-from facedouble.jobs.demo_inputs import moving_shot, write_clip
+from facedouble.jobs.casting.parts import Brief
+from facedouble.jobs.demo_inputs import moving_shot
 from facedouble.jobs.report import Report
 from facedouble.jobs.swapping import Order, run_swap
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate, write_picture
+from facedouble.media.clips import write_clip
 from facedouble.provenance import Delivery
 
 _FACE = "synthetic:5"

@@ -7,18 +7,19 @@ import numpy as np
 
 from facedouble.engines import open_engine
 from facedouble.errors import InputError
-from facedouble.jobs.casting import Brief, Casting
-from facedouble.jobs.ledger import Ledger
+from facedouble.jobs.casting.parts import Brief, Casting
 from facedouble.jobs.moments import frames_between
-from facedouble.jobs.reel import Shuttle
-from facedouble.jobs.rendering import Renderer
+from facedouble.jobs.rendering.ledger import Ledger
+from facedouble.jobs.rendering.renderer import Renderer
 from facedouble.jobs.report import Report
 from facedouble.jobs.swapping import Order
-from facedouble.jobs.workshop import Workshop, one_thread_a_stage
+from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.supplied import file_name
 from facedouble.media import open_plate, pictures_in, write_picture
+from facedouble.media.reel import Shuttle
 from facedouble.media.samples import quantise
 from facedouble.provenance import Delivery, consent_hash
+from facedouble.threads import one_thread_a_stage
 
 
 def run_keyframes(order: Order, brief: Brief, workshop: Workshop) -> Report:

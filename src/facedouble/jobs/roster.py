@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from facedouble.errors import InputError
-from facedouble.jobs.reel import Reel
 from facedouble.jobs.report import Appearance, Roster
-from facedouble.jobs.workshop import Workshop, one_thread_a_stage
+from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.choice import unrest
 from facedouble.media import Frame, Plate, open_plate, write_picture
+from facedouble.media.reel import Reel
+from facedouble.threads import one_thread_a_stage
 from facedouble.tracking.mesh_network import window_around
 from facedouble.tracking.stillness import is_picture
 from facedouble.tracking.track import Analysis, Person, Track

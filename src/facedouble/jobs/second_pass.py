@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from facedouble.jobs.ledger import Ledger
-from facedouble.jobs.memory import give_back_memory
-from facedouble.jobs.rendering import Renderer
-from facedouble.jobs.segment_writer import Destination, Trace
-from facedouble.jobs.segments import Findings, Segment
+from facedouble.jobs.rendering.ledger import Ledger
+from facedouble.jobs.rendering.renderer import Renderer
+from facedouble.jobs.rendering.segments import Findings, Segment
+from facedouble.jobs.writing.segment_writer import Destination, Trace
 from facedouble.media import Frame, Plate
+from facedouble.memory import give_back_memory
 from facedouble.overlap import ahead
 
 _RENDERED_AHEAD = 6  # frames; an encoder takes them in bursts

@@ -13,20 +13,21 @@ from facedouble.cluster.remaking import engine_again, plate_again
 from facedouble.engines import open_engine
 from facedouble.engines.interface import Engine
 from facedouble.errors import FacedoubleError
-from facedouble.jobs.casting import Brief, Casting
-from facedouble.jobs.fingerprint import fingerprint, unrepeatable
-from facedouble.jobs.holdout import Holdout
-from facedouble.jobs.ledger import Ledger
+from facedouble.jobs.casting.parts import Brief, Casting
 from facedouble.jobs.moments import Moment, frames_between
-from facedouble.jobs.outputs import Outputs
-from facedouble.jobs.rendering import Part, Renderer
+from facedouble.jobs.rendering.holdout import Holdout
+from facedouble.jobs.rendering.ledger import Ledger
+from facedouble.jobs.rendering.renderer import Part, Renderer
+from facedouble.jobs.rendering.segments import segment_length, segments_of
 from facedouble.jobs.report import Report
 from facedouble.jobs.second_pass import SecondPass
-from facedouble.jobs.segments import segment_length, segments_of
-from facedouble.jobs.workshop import Workshop, one_thread_a_stage
+from facedouble.jobs.workshop import Workshop
+from facedouble.jobs.writing.fingerprint import fingerprint, unrepeatable
+from facedouble.jobs.writing.outputs import Outputs
 from facedouble.media import Plate, open_plate
 from facedouble.media.pass_writers import Pass
 from facedouble.provenance import consent_hash
+from facedouble.threads import one_thread_a_stage
 
 STILL_IDENTIFIABLE = "Voice, hair, ears, body, clothes and surroundings are unchanged, and can still identify a person."
 _GOES_ON = "The finished part is kept, and the same command goes on from there."

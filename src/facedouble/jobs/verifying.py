@@ -8,10 +8,11 @@ from pathlib import Path
 
 from facedouble.errors import InputError, ModelError
 from facedouble.jobs.report import Verdict
-from facedouble.jobs.workshop import Workshop, one_thread_a_stage
+from facedouble.jobs.workshop import Workshop
 from facedouble.media import Frame, Plate, open_plate
 from facedouble.provenance import read_label
 from facedouble.provenance.names import files_of
+from facedouble.threads import one_thread_a_stage
 from facedouble.watermark.pattern import public_key
 from facedouble.watermark.reading import Evidence
 from facedouble.watermark.search import evidence_in

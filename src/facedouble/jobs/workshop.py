@@ -1,6 +1,5 @@
 """The models that a job needs, loaded once, and the first pass that uses them."""
 
-import contextlib
 import functools
 import itertools
 import logging
@@ -8,15 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-import cv2
-from threadpoolctl import threadpool_limits
-
 from facedouble.cluster import Crew, Kit
 from facedouble.cluster.remaking import plate_again
 from facedouble.errors import InputError
-from facedouble.jobs.memory import give_back_memory
 from facedouble.jobs.moments import Moment
 from facedouble.media import DamagedPlateError, Frame, Plate, read_picture
+from facedouble.memory import give_back_memory
 from facedouble.overlap import ahead
 from facedouble.provenance import Guard, guard
 from facedouble.tracking import cache
@@ -36,18 +32,6 @@ _SWEPT_AHEAD = 8  # frames; the detector's work comes in bursts
 _BYSTANDER = 0.3  # a face this much smaller than a portrait's subject is in its background
 
 log = logging.getLogger("facedouble")
-
-
-@contextlib.contextmanager
-def one_thread_a_stage() -> Iterator[None]:
-    """The stages already keep the cores busy, and the libraries' own pools would only spin beside them."""
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with threadpool_limits(1, "blas"):
-            yield
-    finally:
-        cv2.setNumThreads(threads)
 
 
 class Workshop:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from facedouble.errors import InputError
+from facedouble.hashing import sha256_of
 from facedouble.media.frame import Frame
 from facedouble.media.orientation import Orientation
-from facedouble.weights.store import sha256_of
 
 SWAPPED = ".swapped"  # goes before the extension of a default output
 _MOST_EXPECTED = 100_000  # names that are checked before the work; all that were written are checked after it

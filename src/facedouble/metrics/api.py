@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facedouble.jobs.choosing import Chooser, Who, WhoLike
-from facedouble.jobs.sources import FaceLike, PathLike, open_source
-from facedouble.jobs.workshop import Progress, Workshop, one_thread_a_stage
+from facedouble.jobs.casting.choosing import Chooser, Who, WhoLike
+from facedouble.jobs.casting.sources import FaceLike, PathLike, open_source
+from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.metrics.evaluating import Evaluation, SetScore
 from facedouble.metrics.folders import is_batch
 from facedouble.metrics.likeness import Gallery, faces_in
 from facedouble.metrics.protocols import CINEFACEBENCH, protocol_named
 from facedouble.metrics.scores import Score
+from facedouble.threads import one_thread_a_stage
 from facedouble.tracking.recogniser import Recogniser
 
 if TYPE_CHECKING:

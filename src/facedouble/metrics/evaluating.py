@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from facedouble.errors import InputError
-from facedouble.jobs.choosing import Chooser
-from facedouble.jobs.sources import Source
+from facedouble.jobs.casting.choosing import Chooser
+from facedouble.jobs.casting.sources import Source
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import Plate, open_plate
 from facedouble.metrics.catalogue import FORMAT, OF_A_CLIP, Values

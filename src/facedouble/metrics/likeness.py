@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from facedouble.errors import InputError, RefusedError
-from facedouble.jobs.sources import Portraits, Source
+from facedouble.hashing import sha256_of
+from facedouble.jobs.casting.sources import Portraits, Source
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import pictures_in
 from facedouble.metrics.geometry import Head
 from facedouble.tracking.recogniser import embed, unit
 from facedouble.tracking.track import Person
-from facedouble.weights.store import sha256_of
 
 NO_RECOGNISER = (
     "no face recogniser is at hand; fetch SFace with `facedouble models --fetch`, or put an ArcFace-style "

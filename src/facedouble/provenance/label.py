@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from facedouble.errors import FacedoubleError, InputError
+from facedouble.hashing import sha256_of
 from facedouble.provenance import manifest
 from facedouble.provenance.manifest import Claim, ManifestError
 from facedouble.provenance.names import in_frame_order
-from facedouble.weights.store import sha256_of
 
 if TYPE_CHECKING:
     from facedouble.provenance.certificate import Credentials

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from facedouble.errors import InputError
+from facedouble.hashing import sha256_of
 from facedouble.provenance import manifest
 from facedouble.provenance.manifest import Manifest
 from facedouble.provenance.names import SIDECAR_SUFFIX, files_of, possible_sidecars
-from facedouble.weights.store import sha256_of
 
 HASH_MISMATCH = "assertion.dataHash.mismatch"
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from facedouble.errors import InputError
-from facedouble.jobs.preview import Preview, Rehearsal, shown_size
+from facedouble.jobs.previewing.preview import Preview, Rehearsal, shown_size
 from facedouble.jobs.report import Report
 from facedouble.keyframing.supplied import frame_number
 from facedouble.media import read_picture, write_picture

@@ -11,9 +11,10 @@ from typing import Any
 import facedouble
 from facedouble.engines import ENGINES, why_not
 from facedouble.errors import InputError
-from facedouble.jobs.demo_inputs import moving_shot, write_clip
+from facedouble.jobs.demo_inputs import moving_shot
 from facedouble.jobs.report import Report
 from facedouble.media import open_plate
+from facedouble.media.clips import write_clip
 from facedouble.studio.clip import Clip
 from facedouble.studio.recipe import Recipe
 from facedouble.studio.renders import Render

@@ -17,11 +17,11 @@ from typing import Any
 import numpy as np
 
 from facedouble.box import Box
+from facedouble.hashing import sha256_of
 from facedouble.media import Plate
 from facedouble.tracking.shelf import Rows, Shelf, chunks
 from facedouble.tracking.track import MESH, Analysis, Person, Track
 from facedouble.weights import cache_dir
-from facedouble.weights.store import sha256_of
 
 MOST_BYTES = 1 << 30  # the least recently used entries go first
 _CODE = ("media", "weights", "surface", "tracking")  # the packages that an analysis depends on

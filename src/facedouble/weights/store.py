@@ -1,6 +1,5 @@
 """Finds a model in the user's folder or the cache, checks its hash, and fetches it on first use."""
 
-import hashlib
 import logging
 import os
 import shutil
@@ -13,6 +12,7 @@ import platformdirs
 from filelock import FileLock
 
 from facedouble.errors import InputError, ModelError
+from facedouble.hashing import sha256_of
 from facedouble.weights.sources import DownloadError, OwnFile
 from facedouble.weights.table import MODELS, PIPELINES, Model, Pipeline
 
@@ -69,11 +69,6 @@ def fetch_all(folder: Path | None = None) -> list[ModelStatus]:
         if path and folder:
             _copy(path, folder)
     return list_models()
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _folder_from(variable: str) -> Path | None:

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from facedouble.hashing import sha256_of
 from facedouble.provenance.names import files_of
-from facedouble.weights.store import sha256_of
 
 
 def digest_of(path: Path) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import facedouble
 from facedouble.engines import open_engine
 from facedouble.errors import InputError
-from facedouble.jobs.sources import PathLike
+from facedouble.jobs.casting.sources import PathLike
 from facedouble.jobs.workshop import Progress
 from facedouble.metrics.bench.manifest import is_plain, repeated
 from facedouble.metrics.folders import check_folder

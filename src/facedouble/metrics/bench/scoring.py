@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from facedouble.errors import InputError, RefusedError
-from facedouble.jobs.sources import Portraits
+from facedouble.jobs.casting.sources import Portraits
 from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.media import open_plate
 from facedouble.metrics.bench.actors import person_at

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facedouble.jobs.sources import Portraits
+from facedouble.jobs.casting.sources import Portraits
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import Plate, frame_from_array, write_picture
 from facedouble.metrics.catalogue import EXPRESSION, FLICKER, GAZE, LIGHT, POSE

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from facedouble.jobs.journal import Journal
-from facedouble.jobs.segment_writer import Destination
-from facedouble.jobs.segments import Segment
+from facedouble.jobs.rendering.segments import Segment
+from facedouble.jobs.writing.journal import Journal
+from facedouble.jobs.writing.segment_writer import Destination
 from facedouble.media import Plate, check_output, output_files
 from facedouble.media.pass_writers import Pass, pass_files
 from facedouble.provenance import Delivery

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from facedouble.compositing.obscure import obscure, whereabouts
-from facedouble.jobs.rendering import Drawn, Part
+from facedouble.jobs.rendering.renderer import Drawn, Part
+from facedouble.jobs.rendering.segments import Findings
 from facedouble.jobs.report import PersonReport
-from facedouble.jobs.segments import Findings
 from facedouble.media import Frame
 from facedouble.surface import landmarks
 from facedouble.tracking.track import Span, Track, numbers_in, spans

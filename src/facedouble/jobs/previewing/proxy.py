@@ -6,9 +6,9 @@ from pathlib import Path
 
 import av
 
-from facedouble.jobs.preview import shown_size
+from facedouble.jobs.casting.sources import PathLike
+from facedouble.jobs.previewing.preview import shown_size
 from facedouble.jobs.report import Report
-from facedouble.jobs.sources import PathLike
 from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.media import Plate, open_plate
 from facedouble.media.decoding import main_stream, open_container

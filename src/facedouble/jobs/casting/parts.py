@@ -9,9 +9,9 @@ from facedouble.engines.interface import Engine, Role
 from facedouble.errors import InputError
 from facedouble.identity.face import Face
 from facedouble.identity.portraits import face_from
-from facedouble.jobs.choosing import Chooser, Who, WhoLike, split_cast
-from facedouble.jobs.rendering import Part
-from facedouble.jobs.sources import FaceLike, Portraits, Source, SourceShelf
+from facedouble.jobs.casting.choosing import Chooser, Who, WhoLike, split_cast
+from facedouble.jobs.casting.sources import FaceLike, Portraits, Source, SourceShelf
+from facedouble.jobs.rendering.renderer import Part
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.choice import choose, unrest
 from facedouble.keyframing.editors import EditorLike, open_editor

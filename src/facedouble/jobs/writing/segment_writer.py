@@ -11,11 +11,11 @@ import numpy as np
 from facedouble.box import Box
 from facedouble.compositing.layer import solve_layer
 from facedouble.compositing.matte import st_map, whole_matte
-from facedouble.jobs.segments import Segment
+from facedouble.hashing import sha256_of
+from facedouble.jobs.rendering.segments import Segment
 from facedouble.media import Frame, Plate, Writer, open_writer
 from facedouble.media.pass_writers import Pass, PassImages, PassVideo, open_pass
 from facedouble.media.video_writer import VideoWriter
-from facedouble.weights.store import sha256_of
 
 _SEGMENTS = ".segments"
 

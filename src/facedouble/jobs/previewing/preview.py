@@ -12,20 +12,21 @@ import numpy as np
 
 from facedouble.compositing.matte import whole_matte
 from facedouble.errors import InputError
-from facedouble.jobs.casting import Brief, Casting, CastLike
-from facedouble.jobs.choosing import WhoLike
-from facedouble.jobs.ledger import Ledger
-from facedouble.jobs.preview_spool import Spool
-from facedouble.jobs.preview_stage import MOST_STUDIED, Stage
-from facedouble.jobs.rendering import Drawn, Part
+from facedouble.jobs.casting.choosing import WhoLike
+from facedouble.jobs.casting.parts import Brief, Casting, CastLike
+from facedouble.jobs.casting.sources import FaceLike, PathLike, SourceShelf
+from facedouble.jobs.previewing.spool import Spool
+from facedouble.jobs.previewing.stage import MOST_STUDIED, Stage
+from facedouble.jobs.rendering.ledger import Ledger
+from facedouble.jobs.rendering.renderer import Drawn, Part
+from facedouble.jobs.rendering.segments import Findings
 from facedouble.jobs.roster import appearances, calmest, thumbnail
-from facedouble.jobs.segments import Findings
-from facedouble.jobs.sources import FaceLike, PathLike, SourceShelf
-from facedouble.jobs.workshop import Progress, Workshop, one_thread_a_stage
+from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.keyframing.supplied import file_name, keyframe_pixels
 from facedouble.media import Frame, Plate, open_plate, write_picture
 from facedouble.media.samples import quantise
 from facedouble.provenance import Delivery
+from facedouble.threads import one_thread_a_stage
 from facedouble.tracking.recogniser import Recogniser
 from facedouble.tracking.track import Span
 from facedouble.weights import cache_dir

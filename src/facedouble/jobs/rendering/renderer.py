@@ -12,12 +12,12 @@ import numpy as np
 from facedouble.compositing.blend import composite
 from facedouble.compositing.fields import FieldEngine
 from facedouble.engines.interface import Engine, Keyframe, LooksBack, Patch, Role, Take
-from facedouble.jobs.holdout import Holdout
-from facedouble.jobs.reel import Reel, Shuttle
-from facedouble.jobs.segments import segment_length
+from facedouble.jobs.rendering.holdout import Holdout
+from facedouble.jobs.rendering.segments import segment_length
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.supplied import Edits, with_pixels
 from facedouble.media import Frame, Plate
+from facedouble.media.reel import Reel, Shuttle
 from facedouble.tracking.cover_matte import CoverMatte, Glance, Usual
 from facedouble.tracking.crop import Crop, Cropper
 from facedouble.tracking.track import Person, Track

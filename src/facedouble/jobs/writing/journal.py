@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from facedouble.jobs.segments import Segment
+from facedouble.jobs.rendering.segments import Segment
 
 VERSION = 1
 _ASSEMBLED = "assembled"

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import av
 
-from facedouble.jobs.rendering import Part
+from facedouble.hashing import sha256_of
+from facedouble.jobs.rendering.renderer import Part
 from facedouble.media import Plate
-from facedouble.weights.store import sha256_of
 
 
 def fingerprint(plate: Plate, settings: object, parts: list[Part], inputs: Iterable[Path]) -> str:
     """`inputs` are the files and folders besides the plate."""
-    code = Path(__file__).parents[1].rglob("*")
+    code = Path(__file__).parents[2].rglob("*")
     files = [file for path in inputs for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     files += sorted(file for file in code if "__pycache__" not in file.parts)
     contents = [(file.name, sha256_of(file)) for file in files if file.is_file()]

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from facedouble.errors import InputError
-from facedouble.jobs.reel import Shuttle
 from facedouble.media import Frame, Plate
+from facedouble.media.reel import Shuttle
 from facedouble.media.samples import RgbSamples, Samples
 from facedouble.media.yuv import YuvSamples
 

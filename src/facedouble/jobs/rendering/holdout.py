@@ -7,8 +7,8 @@ import numpy as np
 from facedouble.box import Box
 from facedouble.compositing.matte import over_shared_chroma
 from facedouble.errors import InputError
-from facedouble.jobs.reel import Shuttle
 from facedouble.media import Frame, Plate, open_plate
+from facedouble.media.reel import Shuttle
 from facedouble.surface import maps
 
 _CODEC_NOISE = 0.02  # this near to black or white counts as exactly that
