@@ -31,7 +31,7 @@ from facedouble.cli.options import (
 NOT_LABELLED = 4  # exit code
 
 app = typer.Typer(
-    help="Replace a face in a shot, and keep the performance and the light. Output is always labelled as synthetic.",
+    help="Replace a face in a shot, and keep the performance and the light. Output is always marked as synthetic.",
     epilog="Example: facedouble swap shot.mov --face her.jpg",
     add_completion=False,
     no_args_is_help=True,
@@ -50,7 +50,9 @@ def swap(
     output: Output = None,
     who: Who = None,
     cast: Cast = None,
-    engine: Annotated[str, Option(metavar="NAME", help="The way of drawing the face.")] = "mesh",
+    engine: Annotated[
+        str, Option(metavar="NAME", help="mesh, or with the diffusion extra livingswap or hifivfs.")
+    ] = "mesh",
     checkpoint: Annotated[Path | None, Option(metavar="PATH", help="A trained model for a diffusion engine.")] = None,
     keyframes: Annotated[Path | None, Option(metavar="DIR", help="Keyframes, retouched or made elsewhere.")] = None,
     grayscale_keyframes: Annotated[
@@ -159,7 +161,10 @@ def verify(
 
 @app.command(epilog="Example: facedouble demo -o demo")
 def demo(
-    output: Annotated[Path, Option("-o", "--output", metavar="DIR")] = Path("facedouble-demo"), json: Json = False
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Nothing in it is overwritten.")] = Path(
+        "facedouble-demo"
+    ),
+    json: Json = False,
 ) -> None:
     """Make a plate and a synthetic face, swap them, and say where the result is."""
     with terminal.progress() as progress:

@@ -11,7 +11,11 @@ from facedouble.cli import terminal
 from facedouble.cli.options import Cluster, Colorspace, Json, Overwrite, Who
 
 app = typer.Typer()
-bench = typer.Typer(help="Build a benchmark from your footage, and score engines or other tools.", no_args_is_help=True)
+bench = typer.Typer(
+    help="Build a benchmark from your footage, and score engines or other tools.",
+    epilog="Example: facedouble bench build clips --faces portraits -o bench",
+    no_args_is_help=True,
+)
 app.add_typer(bench, name="bench")
 
 Protocol = Annotated[

@@ -72,7 +72,8 @@ def _pool_and_pairs(
     by_likeness = plan.protocol.by_likeness and not pairs
     if by_likeness and not workshop.recogniser:
         raise InputError(
-            f"{plan.faces}: easy and hard faces can't be chosen, as {NO_RECOGNISER}. Or choose pairs with --pairs."
+            f"{plan.faces}: easy and hard faces can't be chosen, as {NO_RECOGNISER}. "
+            "Or draw faces by lot with --protocol ff++, or choose them with --pairs."
         )
     wanted = sorted({p.face for each in pairs.values() for p in each}) if pairs else pairing.draw_pool(faces, plan.seed)
     for face in wanted:
