@@ -13,15 +13,15 @@ import av
 import numpy as np
 from timing import FACEDOUBLE, FFMPEG, H264, Stopwatch
 
-import facedouble
 from facedouble.box import Box
-from facedouble.jobs.workshop import Workshop
-from facedouble.media import open_plate
 from facedouble.surface import landmarks
 
 
 def fidelity(plate: Path, results: list[Path]) -> list[float]:
     """Each result's luma PSNR against the plate, away from every face."""
+    from facedouble.jobs.workshop import Workshop  # only now, as a child's peak memory counts its parent's
+    from facedouble.media import open_plate
+
     tracks = [track for person in Workshop().analyse(open_plate(plate), None).people for track in person.tracks]
     errors, pixels = np.zeros(len(results)), 0
     for number, frames in enumerate(zip(*(av.open(path).decode(video=0) for path in (plate, *results)), strict=True)):
@@ -43,7 +43,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         watch, plain, swapped = Stopwatch(folder), folder / "plain.mp4", folder / "swapped.mp4"
-        facedouble.demo(folder / "demo")  # compiles the kernels
         transcode = [*FFMPEG, "-i", given.plate, *H264, "-c:a", "copy", plain]
         swap = [
             *FACEDOUBLE,

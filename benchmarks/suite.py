@@ -7,14 +7,12 @@ CLIP is about ten seconds of one person in the middle of a 16:9 frame. FOLDER ke
 
 import argparse
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from timing import FACEDOUBLE, FFMPEG, H264, Stopwatch
-
-import facedouble
-from facedouble.media import open_plate
 
 HD = "scale=1920:1080"
 LINEAR = "format=gbrp16le,lutrgb=gammaval(2.2):gammaval(2.2):gammaval(2.2)"
@@ -48,6 +46,12 @@ CASES = {
     "30 minutes": Case("30.mp4", HD, H264, repeats=192, on_request=True),
 }
 COMMANDS = "commands"
+WARM_CALL = """
+import sys, facedouble
+plate, face, output = sys.argv[1:]
+facedouble.swap(face, face, output.replace("%", "") + ".png", overwrite=True)
+print(facedouble.swap(plate, face, output, who="all", overwrite=True).seconds)
+"""
 
 
 def made(case: Case, clip: Path, folder: Path) -> Path:
@@ -69,10 +73,11 @@ def swap_row(name: str, plate: Path, portrait: Path, watch: Stopwatch, out: Path
     watch.forget()
     python = ""
     if not CASES[name].on_request:
-        python = f"{facedouble.swap(plate, portrait, swapped, who='all', overwrite=True).seconds:.1f}"
-    opened = open_plate(plate)
+        call = [sys.executable, "-c", WARM_CALL, plate, portrait, swapped]
+        python = f"{float(subprocess.check_output(call)):.1f}"
+    probe = ["ffprobe", "-v", "error", "-show_entries", "format=duration", "-of", "csv=p=0", plate]
     return (
-        f"| {name} | {opened.expected_frames / opened.rate:.1f} | {theirs.seconds:.1f} | {ours.seconds:.1f} "
+        f"| {name} | {float(subprocess.check_output(probe)):.1f} | {theirs.seconds:.1f} | {ours.seconds:.1f} "
         f"| {ours.seconds / theirs.seconds:.2f} | {python} | {ours.cpu_seconds:.1f} | {ours.megabytes:.0f} MB |"
     )
 
@@ -105,7 +110,6 @@ def main() -> None:
     given.folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
         out, watch = Path(scratch), Stopwatch(Path(scratch))
-        facedouble.demo(out / "demo")  # compiles the kernels
         print("| Plate | Its seconds | ffmpeg | Command | Ratio | Python, warm | CPU seconds | Peak memory |")
         print("| --- " * 8 + "|")
         for name in (name for name in names if name != COMMANDS):

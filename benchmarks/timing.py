@@ -9,8 +9,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-import facedouble
-
 FACEDOUBLE = [sys.executable, "-m", "facedouble"]
 FFMPEG = ["ffmpeg", "-v", "error", "-y"]
 H264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "16"]
@@ -24,9 +22,13 @@ class Cost(NamedTuple):
 
 class Stopwatch:
     def __init__(self, folder: Path) -> None:
-        facedouble.models(output=folder / "models")
+        # A child's peak memory counts its parent's, so this process loads nothing.
+        subprocess.run(
+            [*FACEDOUBLE, "models", "--fetch", "-o", folder / "models"], check=True, stdout=subprocess.DEVNULL
+        )
         self._cache = folder / "cache"
         os.environ.update(FACEDOUBLE_MODELS=str(folder / "models"), FACEDOUBLE_CACHE=str(self._cache))
+        self.once([*FACEDOUBLE, "demo", "-o", folder / "demo"])  # compiles the kernels
 
     def forget(self) -> None:
         shutil.rmtree(self._cache, ignore_errors=True)
