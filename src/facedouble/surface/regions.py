@@ -20,6 +20,7 @@ class Regions:
     skin: np.ndarray  # the surface, less lips, brows, lids and nostrils
     beard: np.ndarray  # where one grows
     cheeks: np.ndarray  # skin that no beard, brow or fringe reaches
+    hollows: np.ndarray  # under the cheekbones
 
 
 def _inside(outline: np.ndarray, size: int) -> np.ndarray:
@@ -45,4 +46,5 @@ def regions(size: int) -> Regions:
     x, y = atlas.coordinates(size)
     beard = maps.ramp(y + 0.55 * np.maximum(np.abs(x) - 0.7, 0), 0.68, 0.82)
     cheeks = skin * (1 - beard) * maps.ramp(y, 0.1, 0.25) * maps.ramp(np.abs(x), 1.0, 0.8)
-    return Regions(inward, from_eyes, from_mouth, eyes, lips - mouth, brows, surface, skin, beard, cheeks)
+    hollows = maps.blur(blob(size, 0.88, 0.95, 0.34, 0.45), 0.06)
+    return Regions(inward, from_eyes, from_mouth, eyes, lips - mouth, brows, surface, skin, beard, cheeks, hollows)

@@ -22,6 +22,9 @@ _PLAIN = 0.75  # of a band's cap, for cheeks and forehead, where shading says mo
 _PIGMENT = 0.7  # brows, lashes and beards keep this much of their darkness, however flat the plate's light
 _AWAY = 0.33  # hair, ears and skin tone still suggest the actor, so broad features lean a little the other way
 _AWAY_IN_HIDING = 0.6
+_HOLLOWS = (
+    0.65  # of the shading under the cheekbones is dropped: made by other lamps and a smile, it looks like bruising
+)
 _SIDE_LIGHT = 0.85  # a face is nearly symmetric, so this share of what is lopsided in the actor's is the light
 
 
@@ -46,6 +49,7 @@ def brightness(own: np.ndarray, own_facing: np.ndarray, actor: Actor, hiding: bo
             if sigma > 0.05:
                 utmost += plain * (min(_PLAIN * cap * _strongest(old_band, middle * plain), utmost.max()) - utmost)
             band = maps.mix(np.tanh(band / utmost) * utmost, band, hair)
+            band *= 1 - _HOLLOWS * parts.hollows
         if sigma > 0.05:
             old_band -= _SIDE_LIGHT * maps.local_mean(old_band - old_band[:, ::-1], both_sides, 0.04) / 2
         if 0.05 < sigma < 0.2:

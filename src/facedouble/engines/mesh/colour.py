@@ -31,9 +31,10 @@ def hues(own: np.ndarray, grey: np.ndarray, actor: Actor) -> np.ndarray:
     detail -= (
         shade[..., None] * maps.mean(detail * shade[..., None], parts.skin) / (maps.mean(shade**2, parts.skin) + 1e-4)
     )
+    bare = parts.skin * np.maximum(1 - parts.beard, parts.hollows)
     dark_parts = np.maximum(parts.brows, _nostrils(len(own)))
     detail *= (1 - dark_parts * maps.ramp(shade, -0.4, -0.1))[..., None]  # brows and nostrils, if they are dark
-    detail *= (1 - 0.6 * parts.skin * (1 - parts.beard))[..., None]  # on bare skin, most of it is reflected light
+    detail *= (1 - 0.6 * bare - 0.3 * parts.hollows)[..., None]  # on bare skin, most of it is reflected light
     # No stronger than the plate's own differences of hue, of which black and white has none.
     features = parts.surface * (0.2 + parts.lips)
     allowed, strength = (
