@@ -15,7 +15,8 @@ from scipy.special import ndtr
 
 import facedouble
 from facedouble.engines import open_engine
-from facedouble.jobs.casting.parts import Brief, Casting
+from facedouble.jobs.casting.brief import Brief
+from facedouble.jobs.casting.parts import Casting
 from facedouble.jobs.rendering.renderer import Renderer
 from facedouble.jobs.verifying import FALSE_ALARMS, Search
 from facedouble.jobs.workshop import Workshop

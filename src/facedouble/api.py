@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from facedouble.errors import InputError
-from facedouble.jobs.batch import BatchWorkshop, clips_in, run_batch
+from facedouble.jobs.batch import clips_in, run_batch
+from facedouble.jobs.casting.brief import Brief, CastLike
 from facedouble.jobs.casting.choosing import WhoLike
-from facedouble.jobs.casting.parts import Brief, CastLike
 from facedouble.jobs.casting.sources import FaceLike, PathLike
 from facedouble.jobs.demo import run_demo
 from facedouble.jobs.hiding_seed import hiding_seed
 from facedouble.jobs.keyframe_export import run_keyframes
 from facedouble.jobs.moments import Moment
+from facedouble.jobs.order import Order
 from facedouble.jobs.report import BatchReport, Report, Roster, Verdict
 from facedouble.jobs.roster import run_faces
-from facedouble.jobs.swapping import Order, run_swap
+from facedouble.jobs.swapping import run_swap
 from facedouble.jobs.verifying import run_verify
 from facedouble.jobs.workshop import Progress, Workshop
 from facedouble.keyframing.editors import EditorLike
@@ -70,23 +71,24 @@ def swap(
         raise InputError("No plate was given. Name a video, a still, a sequence or a folder of clips.")
     passes = {Pass.MATTE: matte, Pass.LAYER: layer, Pass.STMAP: stmap}
     order = Order(
-        plates[0],
-        _path(output),
-        engine,
-        *_moments(start, end),
-        lossless,
-        colorspace,
-        overwrite,
-        _path(consent),
-        _path(checkpoint),
-        {kind: Path(path) for kind, path in passes.items() if path is not None},
-        _path(holdout),
-        codec,
+        plate=plates[0],
+        output=_path(output),
+        engine=engine,
+        checkpoint=_path(checkpoint),
+        start=_moment("--start", start),
+        end=_moment("--end", end),
+        passes={kind: Path(path) for kind, path in passes.items() if path is not None},
+        holdout=_path(holdout),
+        codec=codec,
+        lossless=lossless,
+        colorspace=colorspace,
+        overwrite=overwrite,
+        consent=_path(consent),
     )
     brief = Brief(face, who, cast, keyframes, keyframe_interval, grayscale_keyframes, editor)
     if single and not clips_in(order.plate):
         return run_swap(order, brief, Workshop(recogniser, progress), cluster)
-    return run_batch(plates, order, brief, BatchWorkshop(recogniser, progress), cluster)
+    return run_batch(plates, order, brief, Workshop(recogniser, progress), cluster)
 
 
 def hide(
@@ -103,7 +105,12 @@ def hide(
 ) -> Report:
     """Gives people synthetic faces, obscures their heads wherever that may have failed, and drops telling metadata."""
     order = Order(
-        Path(plate), _path(output), codec=codec, lossless=lossless, colorspace=colorspace, overwrite=overwrite
+        plate=Path(plate),
+        output=_path(output),
+        codec=codec,
+        lossless=lossless,
+        colorspace=colorspace,
+        overwrite=overwrite,
     )
     with hiding_seed(order.plate, order.output) as seed:
         return run_swap(order, Brief(f"synthetic:{seed}", who, hiding=True), Workshop(recogniser, progress))
@@ -141,7 +148,13 @@ def keyframes(
 ) -> Report:
     """Writes the swapped keyframes into the folder `output`, to be retouched and handed to `swap`."""
     order = Order(
-        Path(plate), _path(output), "mesh", *_moments(start, end), False, colorspace, overwrite, _path(consent)
+        plate=Path(plate),
+        output=_path(output),
+        start=_moment("--start", start),
+        end=_moment("--end", end),
+        colorspace=colorspace,
+        overwrite=overwrite,
+        consent=_path(consent),
     )
     brief = Brief(face, who, cast, keyframe_interval=keyframe_interval, editor=editor)
     return run_keyframes(order, brief, Workshop(recogniser, progress))
@@ -166,7 +179,5 @@ def _path(given: PathLike | None) -> Path | None:
     return None if given is None else Path(given)
 
 
-def _moments(start: MomentLike | None, end: MomentLike | None) -> tuple[Moment | None, Moment | None]:
-    return None if start is None else Moment.parse("--start", start), None if end is None else Moment.parse(
-        "--end", end
-    )
+def _moment(flag: str, given: MomentLike | None) -> Moment | None:
+    return None if given is None else Moment.parse(flag, given)

@@ -5,16 +5,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 
 from facedouble.errors import InputError
-
-if TYPE_CHECKING:
-    from facedouble.jobs.workshop import Workshop
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 Remade = tuple[object, Callable[[], object]]  # something that can't be pickled, and a call that makes it again
+
+
+class Tools(Protocol):
+    """What all of a command's work uses, and each worker must have its own of."""
+
+    def again(self) -> Callable[[], object]:
+        """A call that a worker makes for its own."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Crew:
 
 
 @contextmanager
-def open_crew(cluster: str | None, workshop: "Workshop", engines: Iterable[str] = ()) -> Iterator[Crew]:
+def open_crew(cluster: str | None, tools: Tools, engines: Iterable[str] = ()) -> Iterator[Crew]:
     """`cluster` is "local" or an address. Workers get a GPU each if there are any, and one of `engines` can use it."""
     if cluster is None:
         yield Crew()
@@ -56,4 +60,4 @@ def open_crew(cluster: str | None, workshop: "Workshop", engines: Iterable[str] 
     with connection(cluster) as connect:
         from facedouble.cluster.ray_crew import RayCrew
 
-        yield RayCrew(connect, workshop, wants_gpus=any(engine != "mesh" for engine in engines))
+        yield RayCrew(connect, tools, wants_gpus=any(engine != "mesh" for engine in engines))

@@ -18,7 +18,6 @@ from facedouble.errors import FacedoubleError
 
 # Without this, Ray finds its own address by a route to a public name server, and listens on all interfaces.
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-# ONNX Runtime heeds only this, and only if it is set before the import.
 NO_TELEMETRY = {"RAY_USAGE_STATS_ENABLED": "0"}
 _HOST = "127.0.0.1"
 

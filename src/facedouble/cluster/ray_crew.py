@@ -13,11 +13,10 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from facedouble.cluster import sameness
-from facedouble.cluster.crew import Crew, Kit, Remade, Result, Task
+from facedouble.cluster.crew import Crew, Kit, Remade, Result, Task, Tools
 from facedouble.cluster.parcels import pack, unpack
-from facedouble.cluster.worker import Job, Worker, own_tally, own_workshop
+from facedouble.cluster.worker import Job, Worker, own_tally
 from facedouble.errors import FacedoubleError, InputError
-from facedouble.jobs.workshop import Workshop
 from facedouble.tracking.shelf import Shelf
 
 MOST_TRIES = 3  # a task that has cost so many workers would cost the rest
@@ -37,8 +36,8 @@ class RayCrew(Crew):
 
     remote = True
 
-    def __init__(self, connect: Callable[[], None], workshop: Workshop, wants_gpus: bool) -> None:
-        self._connect, self._workshop, self._wants_gpus = connect, workshop, wants_gpus
+    def __init__(self, connect: Callable[[], None], tools: Tools, wants_gpus: bool) -> None:
+        self._connect, self._tools, self._wants_gpus = connect, tools, wants_gpus
         self._version, self._jobs, self._false_starts = sameness.version(), itertools.count(), 0
         self._starting: dict[Any, Any] = {}  # workers, by the greeting that each is yet to answer
         self._idle: list[Any] = []
@@ -77,9 +76,7 @@ class RayCrew(Crew):
 
     def _remade(self, kit: Kit) -> Iterator[Remade]:
         yield from kit.remade
-        workshop = self._workshop
-        threshold = workshop.recogniser.same_person if workshop.recogniser else None
-        yield workshop, functools.partial(own_workshop, type(workshop), workshop._recogniser, threshold)
+        yield self._tools, self._tools.again()
         if kit.tally:
             yield kit.tally, own_tally
 

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 from facedouble.cluster import sameness
 from facedouble.cluster.parcels import Parcel, pack, unpack
-from facedouble.jobs.workshop import Workshop
 from facedouble.threads import one_thread_a_stage
-from facedouble.tracking.recogniser import Recogniser
 from facedouble.tracking.shelf import Shelf
 
 
@@ -39,20 +37,10 @@ class _Listener(logging.Handler):
 
 
 _listener = _Listener()
-_workshops: list[Workshop] = []
 
 
 def own_tally() -> Callable[[], None]:
     return _listener.tally
-
-
-def own_workshop(kind: type[Workshop], given: Recogniser | None, threshold: float | None) -> Workshop:
-    """`threshold` is that of the command's recogniser, which tells the kinds apart."""
-    if not _workshops:
-        workshop = kind(given, None)
-        sameness.check_model("recogniser", workshop.recogniser and workshop.recogniser.same_person, threshold)
-        _workshops.append(workshop)
-    return _workshops[0]
 
 
 class Worker:

@@ -11,35 +11,20 @@ from pathlib import Path
 from facedouble.cluster import Crew, Kit, open_crew
 from facedouble.cluster.remaking import engine_again
 from facedouble.engines import open_engine
-from facedouble.engines.interface import Engine
 from facedouble.errors import FacedoubleError, InputError, ModelError
-from facedouble.jobs.casting.parts import Brief, Casting
+from facedouble.jobs.casting.brief import Brief
+from facedouble.jobs.order import Order
 from facedouble.jobs.report import BatchReport, Failure, PlateReport
-from facedouble.jobs.swapping import Order, model_files, swap_plate
-from facedouble.jobs.workshop import Progress, Workshop
-from facedouble.media import Frame, Plate, open_plate
+from facedouble.jobs.swapping import Swapper, model_files
+from facedouble.jobs.workshop import Workshop
+from facedouble.media import Plate, open_plate
 from facedouble.media.containers import CONTAINERS, ONLY_READ
 from facedouble.media.image_files import WRITABLE
 from facedouble.media.pass_writers import Pass, default_suffix
 from facedouble.media.plate import SWAPPED
 from facedouble.provenance import consent_hash, read_label
-from facedouble.tracking.mesh_network import Sighting
-from facedouble.tracking.recogniser import Recogniser
 
 log = logging.getLogger("facedouble")
-
-
-class BatchWorkshop(Workshop):
-    """Reads, checks and searches each portrait once, however many plates it goes into."""
-
-    def __init__(self, recogniser: Recogniser | None, progress: Progress | None) -> None:
-        super().__init__(recogniser, progress)
-        self._portraits: dict[Path, tuple[Frame, Sighting]] = {}
-
-    def portrait(self, path: Path) -> tuple[Frame, Sighting]:
-        if path not in self._portraits:
-            self._portraits[path] = super().portrait(path)
-        return self._portraits[path]
 
 
 def clips_in(folder: Path) -> list[Path]:
@@ -68,13 +53,14 @@ def run_batch(
     _check(order, brief)
     engine = open_engine(order.engine, order.checkpoint)
     outcomes: list[PlateReport | Failure] = []
-    orders = _orders(paths, order, brief, engine, workshop, outcomes)
     with open_crew(cluster, workshop, [order.engine]) as crew:
         # Short clips have too few segments to share, so where there are plates enough, each worker takes whole ones.
         between, within = (crew, Crew()) if len(paths) >= crew.size else (Crew(), crew)
         folders = [*([order.output] if order.output else (path.parent for path in paths)), *order.passes.values()]
         kit = Kit([*paths, *model_files(order, brief)], folders, [engine_again(engine, order.checkpoint)])
-        outcomes += list(between.share(functools.partial(_swap, brief, engine, workshop, within, paths), orders, kit))
+        swapper = Swapper(brief, engine, workshop, within, other_inputs=paths)
+        orders = _orders(paths, order, swapper, outcomes)
+        outcomes += list(between.share(functools.partial(_swap, swapper), orders, kit))
     places = {path: place for place, path in enumerate(paths)}
     outcomes.sort(key=lambda outcome: places[outcome.plate])
     swapped = [outcome for outcome in outcomes if isinstance(outcome, PlateReport)]
@@ -84,12 +70,7 @@ def run_batch(
 
 
 def _orders(
-    paths: list[Path],
-    order: Order,
-    brief: Brief,
-    engine: Engine,
-    workshop: Workshop,
-    failed: list[PlateReport | Failure],
+    paths: list[Path], order: Order, swapper: Swapper, failed: list[PlateReport | Failure]
 ) -> Iterator[tuple[Path, Order]]:
     """One for each plate that opens and has names of its own. The others go into `failed`."""
     taken: dict[str, Path] = {}
@@ -104,22 +85,15 @@ def _orders(
             failed.append(_failure(path, error))
             continue
         if not rehearsed:  # a bad portrait would fail every plate alike, so it ends the batch
-            Casting(brief, plate, engine, workshop)
+            swapper.casting(plate)
             rehearsed = True
         yield path, own
 
 
-def _swap(
-    brief: Brief,
-    engine: Engine,
-    workshop: Workshop,
-    crew: Crew,
-    paths: list[Path],
-    orders: Iterable[tuple[Path, Order]],
-) -> Iterator[PlateReport | Failure]:
+def _swap(swapper: Swapper, orders: Iterable[tuple[Path, Order]]) -> Iterator[PlateReport | Failure]:
     for path, order in orders:
         try:
-            report = swap_plate(open_plate(path, order.colorspace), order, brief, engine, workshop, crew, paths)
+            report = swapper.swap(open_plate(path, order.colorspace), order)
         except ModelError:
             raise
         except Exception as error:

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from facedouble.box import Box
-from facedouble.jobs.casting.parts import Brief
+from facedouble.jobs.casting.brief import Brief
 from facedouble.jobs.demo_inputs import moving_shot
+from facedouble.jobs.order import Order
 from facedouble.jobs.report import Report
-from facedouble.jobs.swapping import Order, run_swap
+from facedouble.jobs.swapping import run_swap
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate, write_picture
 from facedouble.media.clips import write_clip
@@ -31,7 +32,7 @@ def run_demo(folder: Path, workshop: Workshop) -> Report:
             break
     with Delivery(picture, [picture], [], overwrite=False) as delivery, tempfile.TemporaryDirectory(dir=folder) as work:
         made = write_clip(Path(work, plate.name), moving_shot())
-        report = run_swap(Order(made, output), Brief(_FACE), workshop)
+        report = run_swap(Order(plate=made, output=output), Brief(_FACE), workshop)
         write_picture(delivery.scratch_output, np.vstack([_strip(made), _strip(output)]))
         delivery.publish([delivery.scratch_output], engine=report.engine)
         made.replace(plate)

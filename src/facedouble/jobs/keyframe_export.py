@@ -3,21 +3,19 @@
 import time
 from dataclasses import replace
 
-import numpy as np
-
 from facedouble.engines import open_engine
 from facedouble.errors import InputError
-from facedouble.jobs.casting.parts import Brief, Casting
-from facedouble.jobs.moments import frames_between
+from facedouble.jobs.casting.brief import Brief
+from facedouble.jobs.casting.parts import Casting
+from facedouble.jobs.order import Order
+from facedouble.jobs.plan import Plan
 from facedouble.jobs.rendering.ledger import Ledger
 from facedouble.jobs.rendering.renderer import Renderer
 from facedouble.jobs.report import Report
-from facedouble.jobs.swapping import Order
 from facedouble.jobs.workshop import Workshop
-from facedouble.keyframing.supplied import file_name
+from facedouble.keyframing.supplied import file_name, keyframe_pixels
 from facedouble.media import open_plate, pictures_in, write_picture
 from facedouble.media.reel import Shuttle
-from facedouble.media.samples import quantise
 from facedouble.provenance import Delivery, consent_hash
 from facedouble.threads import one_thread_a_stage
 
@@ -37,27 +35,24 @@ def run_keyframes(order: Order, brief: Brief, workshop: Workshop) -> Report:
         expected = [*present, folder / file_name(plate.first)]
         with Delivery(folder, expected, [*plate.files, *casting.files], order.overwrite) as delivery:
             analysis = workshop.analyse(plate, order.colorspace, order.end)
-            frames = frames_between(order.start, order.end, analysis)
-            parts = casting.parts(analysis, frames)
+            plan = Plan.of(analysis, order, casting)
             numbers = sorted(
-                {n for p in parts for n in [k for k in p.role.keyframes if k in p.numbers] or p.numbers[:1]}
+                {n for p in plan.parts for n in [k for k in p.role.keyframes if k in p.numbers] or p.numbers[:1]}
             )
-            parts = [replace(part, numbers=[n for n in numbers if n in part.numbers]) for part in parts]
+            parts = [replace(part, numbers=[n for n in numbers if n in part.numbers]) for part in plan.parts]
             ledger, written = Ledger(parts, range(0), plate.rate, hiding=False), []
             renderer = Renderer(plate, parts, analysis.people, engine, workshop)
             rendered = renderer.render(map(Shuttle(plate).at, numbers), numbers)
             for frame, drawn in workshop.counted("Rendering", rendered, len(numbers)):
                 ledger.note(frame, drawn)
                 written.append(delivery.scratch_output / file_name(frame.number))
-                write_picture(written[-1], quantise(frame.read(frame.box), np.uint8))
+                write_picture(written[-1], keyframe_pixels(frame))
             delivery.publish(written, engine=engine.name, consent=order.consent)
     stale = [file.name for file in present if file.name not in {new.name for new in written}]
     notes = (
         [f"{len(stale)} older pictures, such as {stale[0]}, are still there and count as keyframes."] if stale else []
     )
-    chosen = {part.person for part in parts}
-    left_alone = [person.number for person in analysis.people if person not in chosen and person.shows_in(frames)]
     seconds = round(time.perf_counter() - started, 2)
     return Report(
-        folder, engine.name, len(numbers), seconds, numbers, ledger.reports(), left_alone, plate.notes + notes
+        folder, engine.name, len(numbers), seconds, numbers, ledger.reports(), plan.left_alone, plate.notes + notes
     )

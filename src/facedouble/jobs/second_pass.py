@@ -18,7 +18,7 @@ _RENDERED_AHEAD = 6  # frames; an encoder takes them in bursts
 @dataclass(frozen=True)
 class SecondPass:
     plate: Plate
-    numbers: range  # all the output's frames
+    segments: list[range]  # all the output's
     renderer: Renderer
     ledger: Ledger
     destination: Destination
@@ -27,7 +27,7 @@ class SecondPass:
         """A segment comes out the same whichever others are rendered with it."""
         for neighbours in _unbroken(segments):
             # The renderer is not told where to stop, since an engine may need to look past the last segment's end.
-            numbers = range(neighbours[0].start, self.numbers.stop)
+            numbers = range(neighbours[0].start, self.segments[-1].stop)
             with (
                 ahead(self.plate.frames(self.renderer.run_up(numbers.start))) as decoded,
                 ahead(self._finished(decoded, numbers, neighbours), _RENDERED_AHEAD) as ready,

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from facedouble.cluster import Crew, Kit
 from facedouble.cluster.remaking import plate_again
+from facedouble.cluster.sameness import check_model
 from facedouble.errors import InputError
 from facedouble.jobs.moments import Moment
 from facedouble.media import DamagedPlateError, Frame, Plate, read_picture
@@ -54,6 +55,11 @@ class Workshop:
     @functools.cached_property
     def recogniser(self) -> Recogniser | None:
         return self._recogniser or default_recogniser()
+
+    def again(self) -> Callable[[], "Workshop"]:
+        return functools.partial(
+            _workers_own, self._recogniser, self.recogniser.same_person if self.recogniser else None
+        )
 
     def check(self, frame: Frame, what: str) -> None:
         shrink = min(1.0, guard.SIZE / max(frame.width * frame.pixel_aspect, frame.height))
@@ -142,6 +148,18 @@ class Workshop:
                 self.check(frame, f"{plate.path}, frame {frame.number}")
                 checked = frame.time
             yield frame, starts_shot
+
+
+_on_this_worker: list[Workshop] = []  # a worker lives for one command, and loads its models once
+
+
+def _workers_own(given: Recogniser | None, threshold: float | None) -> Workshop:
+    """`threshold` is that of the command's recogniser, which tells the kinds apart."""
+    if not _on_this_worker:
+        workshop = Workshop(given)
+        check_model("recogniser", workshop.recogniser and workshop.recogniser.same_person, threshold)
+        _on_this_worker.append(workshop)
+    return _on_this_worker[0]
 
 
 def _first_shot(marked: Iterable[tuple[Frame, bool]], later: list[range]) -> Iterator[tuple[Frame, bool]]:

@@ -52,12 +52,13 @@ class MeshTake:
         self._study.add(crop, self._share(crop.number))
 
     @functools.cached_property
-    def _learnt(self) -> tuple[Actor, Painter, Look]:
+    def learnt(self) -> tuple[Actor, Painter, Look]:
+        """From the frames studied, which ends the study. The look is that of the role's face."""
         actor = self._study.result()
         del self._study  # its frames are many times the size of what was learnt from them
         return actor, Painter(actor), look_for(actor, self._role.face, self._role.hiding)
 
     def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
-        actor, painter, look = self._learnt
+        actor, painter, look = self.learnt
         look_at = looks_through(keyframes, look, actor, painter)
         return in_parallel((functools.partial(painter.paint, crop, look_at(crop.number)) for crop in crops), _PAINTERS)

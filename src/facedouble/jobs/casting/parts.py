@@ -1,7 +1,5 @@
 """From a job's options to the parts that the second pass renders."""
 
-import os
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +7,12 @@ from facedouble.engines.interface import Engine, Role
 from facedouble.errors import InputError
 from facedouble.identity.face import Face
 from facedouble.identity.portraits import face_from
-from facedouble.jobs.casting.choosing import Chooser, Who, WhoLike, split_cast
+from facedouble.jobs.casting.brief import Brief, check_brief, whos_and_faces
+from facedouble.jobs.casting.choosing import Chooser, Who
 from facedouble.jobs.casting.sources import FaceLike, Portraits, Source, SourceShelf
 from facedouble.jobs.rendering.renderer import Part
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.choice import choose, unrest
-from facedouble.keyframing.editors import EditorLike, open_editor
 from facedouble.keyframing.supplied import Edits, KeyframeFolder
 from facedouble.media import Plate
 from facedouble.tracking.crop import Crop, Cropper
@@ -22,23 +20,7 @@ from facedouble.tracking.mesh_network import window_around
 from facedouble.tracking.track import Analysis, Person, Track
 from facedouble.tracking.unwrap import size_for
 
-CastLike = Mapping[WhoLike, FaceLike] | Sequence[str]
-
 _KEYFRAMES_AS_PORTRAITS = 4
-
-
-@dataclass(frozen=True)
-class Brief:
-    """Who gets which face, as the user said it."""
-
-    face: FaceLike | None = None
-    who: WhoLike | None = None
-    cast: CastLike | None = None
-    keyframes: str | os.PathLike[str] | None = None
-    keyframe_interval: int | None = None
-    grayscale_keyframes: bool = False
-    editor: EditorLike | None = None
-    hiding: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,20 +36,20 @@ class Casting:
     def __init__(
         self, brief: Brief, plate: Plate, engine: Engine, workshop: Workshop, shelf: SourceShelf | None = None
     ) -> None:
-        _check(brief, engine)
+        check_brief(brief, engine)
         self._shelf = shelf or SourceShelf(workshop)
         self._brief, self._plate, self._workshop = brief, plate, workshop
         self._folder = KeyframeFolder(Path(brief.keyframes), plate) if brief.keyframes is not None else None
         for number, file in self._folder.files.items() if self._folder else ():
             workshop.check(self._folder.read(number), str(file))  # type: ignore[union-attr]
-        self._entries = [self._entry(who, face) for who, face in _pairs(brief)]
+        self._entries = [self._entry(who, face) for who, face in whos_and_faces(brief)]
 
     def _entry(self, who: Who | None, face: FaceLike | None) -> _Entry:
         source, editor = None if face is None else self._shelf.open(face, self._brief.hiding), None
         if self._brief.editor is not None:
             if not isinstance(source, Portraits):
                 raise InputError("--editor needs a portrait to work from. Name one with --face.")
-            editor = open_editor(self._brief.editor, source.crops)
+            editor = source.editor(self._brief.editor)
         return _Entry(Chooser(who, self._workshop), source, editor)
 
     @property
@@ -151,44 +133,3 @@ class Casting:
                 f"{self._brief.keyframes}: no keyframe shows person {person.number}. Add one, or give --face."
             )
         return face_from(crops, size_for(float("inf")))
-
-
-def _check(brief: Brief, engine: Engine) -> None:
-    supplied = brief.keyframes is not None or brief.editor is not None
-    for wrong, message in (
-        (
-            brief.face is None and not brief.cast and brief.keyframes is None,
-            "No face was given. Name a portrait with --face.",
-        ),
-        (
-            brief.cast and brief.who is not None and brief.face is None,
-            "--who needs a --face. With --cast alone, leave it out.",
-        ),
-        (
-            brief.cast and brief.who is None and brief.face is not None,
-            "Beside --cast, --face needs --who to say whose it is.",
-        ),
-        (supplied and not engine.takes_keyframes, f"The {engine.name} engine takes no keyframes. Leave them out."),
-        (
-            brief.keyframes is not None and brief.editor is not None,
-            "--keyframes and --editor both give the keyframes. Use one.",
-        ),
-        (
-            brief.grayscale_keyframes and not supplied,
-            "--grayscale-keyframes has none to work on. Add --keyframes or --editor.",
-        ),
-        (brief.keyframe_interval is not None and brief.keyframe_interval < 1, "--keyframe-interval must be 1 or more."),
-    ):
-        if wrong:
-            raise InputError(message)
-
-
-def _pairs(brief: Brief) -> list[tuple[Who | None, FaceLike | None]]:
-    pairs: list[tuple[Who | None, FaceLike | None]]
-    if isinstance(brief.cast, Mapping):
-        pairs = [(Who.parse(who), face) for who, face in brief.cast.items()]
-    else:
-        pairs = [split_cast(entry) for entry in brief.cast or ()]
-    if brief.face is not None or not pairs:
-        pairs.append((None if brief.who is None else Who.parse(brief.who), brief.face))
-    return pairs

@@ -14,6 +14,7 @@ from facedouble.identity.portraits import face_from
 from facedouble.identity.prior import at_rest
 from facedouble.identity.synthetic import synthetic_face
 from facedouble.jobs.workshop import Workshop
+from facedouble.keyframing.editors import Editor, EditorLike, open_editor
 from facedouble.media import pictures_in
 from facedouble.tracking.crop import Cropper
 from facedouble.tracking.recogniser import embed, unit
@@ -26,6 +27,7 @@ FaceLike = PathLike | Sequence[PathLike]
 
 MOST_PORTRAITS = 100
 _SHELVED = 8  # sources
+_CASTS_KEPT = 2  # of a synthetic source; each plate of a batch brings people of its own
 _HEAD_MARGIN = 1.6  # eye distances: some engines look at the whole head
 _SYNTHETIC = re.compile(r"synthetic(?::(.*))?", re.DOTALL)
 
@@ -36,6 +38,7 @@ class Portraits:
             raise InputError(f"{files[0].parent}: it holds over {MOST_PORTRAITS} portraits. Keep the best few.")
         self.files = files
         self._by_size: dict[int, Face] = {}
+        self._editor: tuple[EditorLike, Editor] | None = None
         self.crops, embeddings = [], []
         for file in files:
             picture, sighting = workshop.portrait(file)
@@ -55,19 +58,22 @@ class Portraits:
             self._by_size[size] = face_from(self.crops, size)
         return [self._by_size[size]] * len(people)
 
+    def editor(self, given: EditorLike) -> Editor:
+        if not self._editor or self._editor[0] is not given:
+            self._editor = given, open_editor(given, self.crops)
+        return self._editor[1]
+
 
 class Synthetic:
     def __init__(self, seed: int, hiding: bool) -> None:
         self._seed, self._hiding = seed, hiding
         self.files: list[Path] = []
-        self._by_people: dict[tuple[Person, ...], list[Face]] = {}
+        self._kept = functools.lru_cache(_CASTS_KEPT)(self._made_for)
 
     def faces(self, people: list[Person]) -> list[Face]:
-        if (key := tuple(people)) not in self._by_people:
-            self._by_people[key] = self._made_for(people)
-        return self._by_people[key]
+        return self._kept(tuple(people))
 
-    def _made_for(self, people: list[Person]) -> list[Face]:
+    def _made_for(self, people: Sequence[Person]) -> list[Face]:
         """People who share a frame get different faces. Others may be one actor in two shots, and get the same."""
         slots: dict[Person, int] = {}
         for person in people:
@@ -97,7 +103,12 @@ class SourceShelf:
     """Keeps the latest sources, so that casting again reads only the portraits that are new or have changed."""
 
     def __init__(self, workshop: Workshop) -> None:
+        self._workshop = workshop
         self._opened = functools.lru_cache(_SHELVED)(lambda given, hiding, _: open_source(given, workshop, hiding))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker fills its own."""
+        return SourceShelf, (self._workshop,)
 
     def open(self, given: FaceLike, hiding: bool) -> Source:
         if isinstance(given, str) and _SYNTHETIC.fullmatch(given):
@@ -115,7 +126,7 @@ def _portrait_files(given: FaceLike) -> list[Path]:
     return files
 
 
-def _finest(people: list[Person]) -> int:
+def _finest(people: Sequence[Person]) -> int:
     return size_for(max(float(track.pose.scale.max()) for person in people for track in person.tracks))
 
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from facedouble.compositing.matte import whole_matte
 from facedouble.errors import InputError
+from facedouble.jobs.casting.brief import Brief, CastLike
 from facedouble.jobs.casting.choosing import WhoLike
-from facedouble.jobs.casting.parts import Brief, Casting, CastLike
+from facedouble.jobs.casting.parts import Casting
 from facedouble.jobs.casting.sources import FaceLike, PathLike, SourceShelf
 from facedouble.jobs.previewing.spool import Spool
 from facedouble.jobs.previewing.stage import MOST_STUDIED, Stage

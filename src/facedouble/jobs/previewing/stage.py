@@ -8,10 +8,9 @@ from facedouble.engines.interface import Keyframe, Patch, Role
 from facedouble.engines.mesh import MeshEngine, MeshTake
 from facedouble.engines.mesh.keyed import looks_through
 from facedouble.engines.mesh.look import Look, look_for
-from facedouble.jobs.rendering.renderer import Drawn, Part, Renderer, _Shoot
+from facedouble.jobs.rendering.renderer import Drawn, Part, Renderer, Shoot
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import Frame, Plate
-from facedouble.tracking.cover_matte import CoverMatte, Glance
 from facedouble.tracking.crop import Crop
 from facedouble.tracking.track import Person, Track
 
@@ -25,7 +24,7 @@ class Stage(MeshEngine):
 
     def __init__(self, plate: Plate, everyone: list[Person], workshop: Workshop) -> None:
         self._plate, self._everyone, self._workshop = plate, everyone, workshop
-        self._shoots: dict[Track, _Shoot] = {}  # the latest used last
+        self._shoots: dict[Track, Shoot] = {}  # the latest used last
         self._parts: dict[Track, Part] = {}
 
     def begin(self, role: Role) -> MeshTake:
@@ -35,33 +34,14 @@ class Stage(MeshEngine):
         """Changes `frame` in place."""
         parts = [part for part in parts if frame.number in part.numbers]
         self._parts = {part.role.track: part for part in parts}
-        renderer = _Reshooter(self._plate, parts, self._everyone, self, self._workshop)
+        renderer = Renderer(self._plate, parts, self._everyone, self, self._workshop, cover_run_up=_COVER_RUN_UP)
         # A shoot is put back only once it has drawn, so that one whose study broke off is not kept.
         renderer.shoots.update({part: self._shoots.pop(t) for t, part in self._parts.items() if t in self._shoots})
-        renderer.subject = frame
         [(_, drawn)] = renderer.render([frame], [frame.number])
         self._shoots |= {part.role.track: shoot for part, shoot in renderer.shoots.items()}
         for track in list(self._shoots)[: -max(MOST_STUDIED, len(parts))]:
             del self._shoots[track]
         return drawn
-
-
-class _Reshooter(Renderer):
-    subject: Frame
-
-    @property
-    def shoots(self) -> dict[Part, _Shoot]:
-        return self._shoots
-
-    def _crop(
-        self, frame: Frame, track: Track, company: list[Track], matte: CoverMatte, glance: Glance | None = None
-    ) -> Crop:
-        """In a render, the cover has seen the frames before, and remembers what passed in front of the face."""
-        if frame is self.subject:
-            segment_start = frame.number - (frame.number - self._plate.first) % self._segment_length
-            for number in range(max(frame.number - _COVER_RUN_UP, segment_start, track.first), frame.number):
-                self._cropper(next(self._plate.frames(number)), track.mesh_at(number), matte)
-        return super()._crop(frame, track, company, matte, glance)
 
 
 @dataclass(frozen=True)
@@ -78,7 +58,7 @@ class _RecastTake(MeshTake):
         self._looks: _Looks | None = None
 
     def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
-        (actor, painter, first_look), part = self._learnt, self._part()
+        (actor, painter, first_look), part = self.learnt, self._part()
         looks = self._looks or _Looks(part, first_look, {})
         if looks.part.role.face is not part.role.face:
             looks = replace(looks, base=look_for(actor, part.role.face, part.role.hiding))

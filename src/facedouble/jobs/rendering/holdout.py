@@ -29,6 +29,10 @@ class Holdout:
         self._offset = self._own.first - plate.first  # from the plate's numbers to its own
         self._latest: tuple[int, np.ndarray] | None = None
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker opens its own, aligned alike."""
+        return Holdout, (self._own.path, self._plate), {"_offset": self._offset}
+
     def align(self, numbers: range, drawn: list[int]) -> None:
         """Pairs its frames with the plate's `numbers`, of which it must have those in `drawn`."""
         if self._own.kind != "sequence":

@@ -56,7 +56,7 @@ class Drawn:
 
 
 @dataclass(eq=False)
-class _Shoot:
+class Shoot:
     """A take, and what is learnt about its track before the first frame is drawn."""
 
     take: Take
@@ -70,7 +70,11 @@ class _Shoot:
 
 
 class Renderer:
-    """It may be asked for any frames, again and again. What it has studied is kept until a track is rendered past."""
+    """It may be asked for any frames, again and again.
+
+    What it has studied is kept in `shoots` until a track is rendered past, and may be handed to another renderer there.
+    With `cover_run_up`, the cover first sees so many of the frames before those that are asked for.
+    """
 
     def __init__(
         self,
@@ -80,16 +84,23 @@ class Renderer:
         engine: Engine,
         workshop: Workshop,
         holdout: Holdout | None = None,
+        cover_run_up: int = 0,
     ) -> None:
+        self._given = plate, parts, everyone, engine, workshop, holdout, cover_run_up
+        self._cover_run_up = cover_run_up
         self._looks_back = engine if isinstance(engine, LooksBack) else None
         engine = FieldEngine(engine, plate) if plate.field_order else engine
         self._plate, self._holdout, self._segment_length = plate, holdout, segment_length(plate, engine)
         self._engine, self._finder, self._cropper = engine, workshop.finder, Cropper(workshop.cover, engine.margin)
         self._tracks = [track for person in everyone for track in person.tracks]
         self._parts = sorted(parts, key=lambda part: part.numbers[0])
-        self._shoots: dict[Part, _Shoot] = {}
+        self.shoots: dict[Part, Shoot] = {}
         self._to_study: dict[int, list[Part]] = {}
         self._scout = Shuttle(plate)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker studies for itself."""
+        return Renderer, self._given
 
     def run_up(self, number: int) -> int:
         """The frame to decode from, for this one to come out as it would in a run from the top."""
@@ -117,7 +128,7 @@ class Renderer:
         running: dict[Part, Iterator[tuple[Patch, Crop]]] = {}
         for number in numbers:
             for part in [part for part in running if part.numbers[-1] < number]:
-                del running[part], self._shoots[part]
+                del running[part], self.shoots[part]
             while waiting and waiting[0].numbers[0] <= number:
                 shoot = self._studied(part := waiting.popleft(), waiting)
                 shot = self._shot(shoot, cuts[part], reel, keyframes)
@@ -133,7 +144,7 @@ class Renderer:
                 keyframes.release(number)
             yield frame, drawn
 
-    def _studied(self, part: Part, coming: Sequence[Part]) -> _Shoot:
+    def _studied(self, part: Part, coming: Sequence[Part]) -> Shoot:
         """The `coming` parts study their frames on the way, so that the scout need not go back for them."""
         shoot = self._begun(part)
         last = max(shoot.take.wanted)
@@ -142,27 +153,27 @@ class Renderer:
         for number in sorted(number for number in self._to_study if number <= last):
             frame = self._scout.at(number)
             for student in self._to_study.pop(number):
-                theirs, track = self._shoots[student], student.role.track
+                theirs, track = self.shoots[student], student.role.track
                 theirs.glances.append(self._cropper.glance(frame, track.mesh_at(number)))
                 theirs.take.study(self._crop(frame, track, theirs.company, CoverMatte(), theirs.glances[-1]))
         if not coming:
             self._scout.rest()
         return shoot
 
-    def _begun(self, part: Part) -> _Shoot:
-        if part not in self._shoots:
+    def _begun(self, part: Part) -> Shoot:
+        if part not in self.shoots:
             track = part.role.track
             company = [other for other in self._tracks if other.first <= track.last and track.first <= other.last]
-            self._shoots[part] = _Shoot(self._engine.begin(part.role), company)
-            for wanted in self._shoots[part].take.wanted:
+            self.shoots[part] = Shoot(self._engine.begin(part.role), company)
+            for wanted in self.shoots[part].take.wanted:
                 self._to_study.setdefault(wanted, []).append(part)
-        return self._shoots[part]
+        return self.shoots[part]
 
-    def _shot(self, shoot: _Shoot, part: Part, reel: Reel, keyframes: Reel) -> Iterator[tuple[Patch, Crop]]:
+    def _shot(self, shoot: Shoot, part: Part, reel: Reel, keyframes: Reel) -> Iterator[tuple[Patch, Crop]]:
         track, read = part.role.track, deque[Crop]()
 
         def crops() -> Iterator[Crop]:
-            matte = CoverMatte(shoot.usual)
+            matte = self._cover_before(part.numbers[0], track, shoot.usual)
             for number in part.numbers:
                 if (number - self._plate.first) % self._segment_length == 0:  # a segment may be rendered alone
                     matte = CoverMatte(shoot.usual)
@@ -177,6 +188,13 @@ class Renderer:
                     yield Keyframe(crop, edited, part.retouched, part.grayscale)
 
         return ((patch, read.popleft()) for patch in shoot.take.render(crops(), supplied()))
+
+    def _cover_before(self, first: int, track: Track, usual: Usual) -> CoverMatte:
+        """It remembers what passed in front of the face, as far back as the start of the segment."""
+        matte, segment_start = CoverMatte(usual), first - (first - self._plate.first) % self._segment_length
+        for number in range(max(first - self._cover_run_up, segment_start, track.first), first):
+            self._cropper(next(self._plate.frames(number)), track.mesh_at(number), matte)
+        return matte
 
     def _crop(
         self, frame: Frame, track: Track, company: list[Track], matte: CoverMatte, glance: Glance | None = None

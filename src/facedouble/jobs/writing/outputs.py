@@ -1,10 +1,11 @@
 """All that a swap writes: checked before the work, kept segment by segment, and put in place together after it."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from facedouble.jobs.order import Order
 from facedouble.jobs.rendering.segments import Segment
 from facedouble.jobs.writing.journal import Journal
 from facedouble.jobs.writing.segment_writer import Destination
@@ -21,24 +22,25 @@ class Outputs:
 
     destination: Destination
 
-    def __init__(
-        self, plate: Plate, output: Path, passes: Mapping[Pass, Path], lossless: bool, private: bool, codec: str | None
-    ) -> None:
-        check_output(plate, output, lossless, codec)
-        self._plate, self._passes, self._lossless, self._private, self._codec = plate, passes, lossless, private, codec
-        self._planned = [(output, output_files(plate, output))]
-        self._planned += [(path, pass_files(plate, path, kind)) for kind, path in passes.items()]
+    def __init__(self, plate: Plate, order: Order, private: bool) -> None:
+        self.picture = order.output or plate.default_output()
+        check_output(plate, self.picture, order.lossless, order.codec)
+        self._plate, self._order, self._private = plate, order, private
+        self._planned = [(self.picture, output_files(plate, self.picture))]
+        self._planned += [(path, pass_files(plate, path, kind)) for kind, path in order.passes.items()]
         check_apart(self._planned)
 
     @contextmanager
-    def claimed(self, inputs: list[Path], overwrite: bool) -> Iterator[None]:
+    def claimed(self, inputs: list[Path]) -> Iterator[None]:
+        order = self._order
         with ExitStack() as stack:
             self._deliveries = [
-                stack.enter_context(Delivery(*planned, inputs, overwrite, resumes=True)) for planned in self._planned
+                stack.enter_context(Delivery(*planned, inputs, order.overwrite, resumes=True))
+                for planned in self._planned
             ]
             paths = [delivery.scratch_output for delivery in self._deliveries]
             self.destination = Destination(
-                paths[0], dict(zip(self._passes, paths[1:], strict=True)), self._lossless, self._private, self._codec
+                paths[0], dict(zip(order.passes, paths[1:], strict=True)), order.lossless, self._private, order.codec
             )
             try:
                 yield
@@ -71,7 +73,7 @@ class Outputs:
     def keep(self, segment: Segment) -> None:
         self._journal.add(segment)
 
-    def publish(self, segments: Sequence[Segment], engine: str, consent: Path | None) -> list[str]:
+    def publish(self, segments: Sequence[Segment], engine: str) -> list[str]:
         """Returns the summary's notes."""
         if not (written := self._assembled()):
             written = self.destination.assemble(self._plate, segments)
@@ -82,8 +84,8 @@ class Outputs:
             ]
         for folder in self.destination.segment_folders:  # signing needs the room
             shutil.rmtree(folder, ignore_errors=True)
-        publish_together(list(zip(self._deliveries, written, strict=True)), engine=engine, consent=consent)
-        return [*segments[0].notes, *(f"The {_TITLES[kind]} is {path}." for kind, path in self._passes.items())]
+        publish_together(list(zip(self._deliveries, written, strict=True)), engine=engine, consent=self._order.consent)
+        return [*segments[0].notes, *(f"The {_TITLES[kind]} is {path}." for kind, path in self._order.passes.items())]
 
     def _assembled(self) -> list[list[Path]] | None:
         if not (names := self._journal.assembled):
