@@ -1,7 +1,7 @@
 """Times the studio's previews, through the Python API and through the page. Needs Playwright and `chromium`.
 
-python benchmarks/studio.py PLATE PORTRAIT PORTRAIT ...    a 1080p plate; every portrait counts as one change
-python benchmarks/studio.py --screenshot docs/studio.jpg   remakes the manual's picture from the demo's inputs
+python benchmarks/studio_speed.py PLATE PORTRAIT PORTRAIT ...    a 1080p plate; every portrait counts as one change
+python benchmarks/studio_speed.py --screenshot docs/studio.jpg   remakes the manual's picture from the demo's inputs
 
 A scrub is a jump to a random frame. In the page, a time ends when both pictures are decoded and in place.
 """
