@@ -7,6 +7,7 @@ makings.skip_without_diffusion()
 
 import numpy as np
 import pytest
+from hifivfs import fittings
 from long.stopping import Counter, PlugPulledError, stop_at
 from media.footage import pictures
 
@@ -18,11 +19,11 @@ import scenes
 FRAMES, KEPT = 40, 26
 
 
-@pytest.mark.parametrize("engine", ["livingswap"])
-def test_a_resumed_job_has_the_pictures_of_an_unbroken_one(engine, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("engine", "maker"), [("livingswap", makings), ("hifivfs", fittings)])
+def test_a_resumed_job_has_the_pictures_of_an_unbroken_one(engine, maker, tmp_path, monkeypatch):
     monkeypatch.setattr(segments, "SLOW_FRAMES", KEPT // 2)
     plate = scenes.write_clip(tmp_path / "a.mp4", makings.acting(1, FRAMES))
-    job = {"face": "synthetic:3", "engine": engine, "checkpoint": makings.checkpoint(), "lossless": True}
+    job = {"face": "synthetic:3", "engine": engine, "checkpoint": maker.checkpoint(), "lossless": True}
     unbroken = facedouble.swap(plate, output=tmp_path / "unbroken.mkv", **job)
     with pytest.raises(PlugPulledError):
         facedouble.swap(plate, output=tmp_path / "broken.mkv", progress=stop_at(KEPT + 2), **job)
@@ -30,5 +31,4 @@ def test_a_resumed_job_has_the_pictures_of_an_unbroken_one(engine, tmp_path, mon
 
     assert counter.rendered == FRAMES - KEPT
     apart = np.abs(pictures(broken.output) - pictures(unbroken.output))[:, 70:130, 66:126].mean(axis=(1, 2, 3)) * 255
-    print(apart.round(2))
     assert apart.max() < 0.1

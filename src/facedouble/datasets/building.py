@@ -26,7 +26,7 @@ SHORTEST = 17  # frames: the least that any preset trains on
 _CRF = 10  # the truth should teach a model no compression marks
 _LEAST_TRUST = 0.5  # on average; below it the tracker guessed more frames than it saw
 _LEAST_MASK = 0.02  # of the square; a face in plain view fills about a third
-_LEAST_CHANGE = 0.5  # 8-bit levels inside the mask; less is rounding
+_LEAST_CHANGE = 1.2  # 8-bit levels inside the mask; less is rounding and the watermark
 
 Videos = dict[str, np.ndarray]  # by the names in `VIDEOS`: uint8, frames × size × size × 3
 

@@ -3,7 +3,8 @@
 import collections
 import functools
 import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,15 +13,18 @@ import numpy as np
 
 from facedouble.diffusion import squares
 from facedouble.diffusion.patches import patch_from
+from facedouble.diffusion.sitting import sitting
 from facedouble.engines.hifivfs.coders import pixels_of
 from facedouble.engines.hifivfs.model import HiFiVFS, Square, Weights
 from facedouble.engines.hifivfs.presets import NAME
 from facedouble.engines.hifivfs.recognition import Identity
+from facedouble.engines.hifivfs.sizing import DECODED
 from facedouble.engines.interface import Keyframe, Patch, Role
 from facedouble.engines.mesh import MeshTake
-from facedouble.surface import maps
 from facedouble.tracking import recogniser
 from facedouble.tracking.crop import Crop
+
+_RUN_UP = 3  # windows; what one passes on through the frames that it shares fades from each to the next
 
 
 class HiFiVFSEngine:
@@ -39,6 +43,12 @@ class HiFiVFSEngine:
     def begin(self, role: Role) -> "HiFiVFSTake":
         return HiFiVFSTake(role, self._model)
 
+    def run_up(self, role: Role, numbers: Sequence[int], supplied: list[int], number: int) -> int:
+        """A few windows back, in step with the windows and the decoder's groups of a run from the top."""
+        settings = self._weights.settings
+        period = math.lcm(settings.frames - settings.shared_frames, DECODED)
+        return numbers[max(number - numbers[0] - _RUN_UP * settings.frames, 0) // period * period]
+
 
 @dataclass(frozen=True)
 class _Waiting:
@@ -54,9 +64,11 @@ class HiFiVFSTake:
         self._role, self._model, self._editor = role, model, MeshTake(role)
         self._windows = squares.steady_windows(role.track)
         self.wanted = self._editor.wanted
+        self._first_studied: Crop | None = None
 
     def study(self, crop: Crop) -> None:
         self._editor.study(crop)
+        self._first_studied = self._first_studied or crop
 
     def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
         crops, editor_crops = itertools.tee(crops)
@@ -72,19 +84,20 @@ class HiFiVFSTake:
             return squares.cut(crop.rgb, *where), mask, self._pose(crop.number)
 
         given = itertools.starmap(cut, itertools.chain([first], drafts))
-        for made in self._model.swap(given, self._identity(*first), seed=first[0].number):
+        for made in self._model.swap(given, self._identity, seed=first[0].number):
             frame = waiting.popleft()
             yield patch_from(made, frame.crop, self._windows[frame.crop.number], frame.matte, frame.places)
 
     def _pose(self, number: int) -> np.ndarray:
         return squares.draw_pose(self._role.track.mesh_at(number), self._windows[number], self._model.settings.size)
 
-    def _identity(self, crop: Crop, draft: Patch) -> Identity:
+    @functools.cached_property
+    def _identity(self) -> Identity:
         if (head := self._role.face.picture) is not None:
             return self._model.recogniser(pixels_of(face_in(head)[None], self._model.device))
-        # A made-up face has no portrait, so the mesh engine's first frame stands in.
-        window, size = self._windows[crop.number], self._model.settings.size
-        square = squares.cut(maps.mix(crop.rgb, draft.rgb, draft.matte), crop, window, size)
+        crop = self._first_studied
+        assert crop
+        square = sitting(self._editor, crop, self._windows[crop.number], self._model.settings.size)
         return self._model.identity_in(square, self._pose(crop.number))
 
 

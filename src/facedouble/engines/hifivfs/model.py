@@ -49,19 +49,24 @@ class HiFiVFS:
     def swap(
         self, squares: Iterable[Square], identity: Identity, seed: int = 0, frame_mask: float = 1
     ) -> Iterator[np.ndarray]:
-        """For each square, the plate with that identity: float32 RGB from 0 to 1. It reads ahead."""
+        """For each square, the plate with that identity: float32 RGB from 0 to 1. It reads ahead.
+
+        `seed` is the first square's, and each after it takes the next.
+        """
         settings, levels, tokens = self.settings, noise_levels(self.settings), self.networks.tokens(identity)
-        generator = torch.Generator().manual_seed(seed)  # on the CPU, so that a seed means the same on every device
+        # On the CPU, so that a seed means the same on every device.
+        generators = (torch.Generator().manual_seed(own) for own in itertools.count(seed))
         waiting: collections.deque[tuple[np.ndarray, Framing]] = collections.deque()
 
         def start(plate: np.ndarray, mask: np.ndarray, pose: np.ndarray) -> Noisy:
             waiting.append((plate, framing := self.framing(pose[None])))
-            return self._start(framing.pixels(plate[None]), framing.hole(mask[None]), levels[0], generator, frame_mask)
+            pixels, hole = framing.pixels(plate[None]), framing.hole(mask[None])
+            return self._start(pixels, hole, levels[0], next(generators), frame_mask)
 
         frames: Iterator[Noisy] = itertools.starmap(start, squares)
         for pair in itertools.pairwise(levels):
             step = functools.partial(self._step, tokens, torch.tensor(pair, device=self.device)[:, None])
-            frames = co_denoised(frames, step, settings.frames, int(settings.frames * min(settings.overlap, 0.5)))
+            frames = co_denoised(frames, step, settings.frames, settings.shared_frames)
         while latents := [frame.latents for frame in itertools.islice(frames, DECODED)]:
             pixels = self.coder.decode(torch.stack(latents), len(latents))
             if not pixels.isfinite().all():

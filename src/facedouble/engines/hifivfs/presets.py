@@ -37,6 +37,10 @@ class Settings:
     paired: bool = False  # in training, f_low comes from the data set's swap and not from the decoder's
     levels: list[float] | None = None  # a distilled student's noise levels, in place of the sampler's own
 
+    @property
+    def shared_frames(self) -> int:
+        return int(self.frames * min(self.overlap, 0.5))
+
 
 @dataclass(frozen=True)
 class Preset:

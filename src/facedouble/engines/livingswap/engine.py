@@ -11,6 +11,7 @@ import numpy as np
 
 from facedouble.diffusion import squares
 from facedouble.diffusion.patches import patch_from
+from facedouble.diffusion.sitting import sitting
 from facedouble.engines.interface import Keyframe, Patch, Role
 from facedouble.engines.livingswap.condition import Reference
 from facedouble.engines.livingswap.model import LivingSwap, Weights
@@ -64,15 +65,11 @@ class LivingSwapTake:
     def __init__(self, role: Role, model: LivingSwap) -> None:
         self._role, self._model, self._editor = role, model, MeshTake(role)
         self.wanted = self._editor.wanted
-        # A made-up face has no portrait, so it sits for one: on the same frame, whichever part is being rendered.
-        self._sitter = MeshTake(role) if role.face.picture is None and model.settings.identity else None
-        self._sitting: Crop | None = None
+        self._first_studied: Crop | None = None
 
     def study(self, crop: Crop) -> None:
         self._editor.study(crop)
-        if self._sitter:
-            self._sitter.study(crop)
-            self._sitting = crop if crop.number == self.wanted[0] else self._sitting
+        self._first_studied = self._first_studied or crop
 
     def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
         """The crops may be any run of the track's frames. A chunk's noise depends only on its first frame's number."""
@@ -91,11 +88,9 @@ class LivingSwapTake:
 
     @functools.cached_property
     def _identity(self) -> np.ndarray:
-        size, picture, crop = self._model.settings.size, self._role.face.picture, self._sitting
-        if self._sitter and crop:
-            [draft] = self._sitter.render(iter([crop]), iter(()))
-            swapped = maps.mix(crop.rgb, draft.rgb, draft.matte * (1 - crop.cover))
-            return squares.cut(swapped, crop, self._windows[crop.number], size)
+        size, picture, crop = self._model.settings.size, self._role.face.picture, self._first_studied
+        if picture is None and self._model.settings.identity and crop:
+            return sitting(self._editor, crop, self._windows[crop.number], size)
         if picture is None:  # and the model takes none
             return np.zeros((size, size, 3), np.uint8)
         return cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA)
