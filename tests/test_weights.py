@@ -40,6 +40,7 @@ class Hub(http.server.BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         self.server.requests.append(self.path)
+        self.server.agents.add(self.headers["User-Agent"])
         self.send_response(self.server.status)
         self.send_header("X-Repo-Commit", "0" * 40)
         self.send_header("ETag", sha256(WEIGHTS["recogniser"]))
@@ -76,7 +77,7 @@ def wheel(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def hub(monkeypatch):
     with http.server.HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests, server.status = [], 200
+        server.requests, server.agents, server.status = [], set(), 200
         endpoint = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(hub_constants, "ENDPOINT", endpoint)
@@ -163,6 +164,13 @@ def test_the_users_own_recogniser_needs_no_hash(folder):
 def test_the_recogniser_comes_from_the_hub(hub):
     assert optional_model_path("recogniser").read_bytes() == WEIGHTS["recogniser"]
     assert hub.requests[-1] == "/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx"
+
+
+def test_the_hub_is_asked_only_for_the_file_and_told_only_the_clients_version(hub, monkeypatch):
+    monkeypatch.setattr(hub_constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    optional_model_path("recogniser")
+    assert len(set(hub.requests)) == 1
+    assert {part.split("/")[0] for agent in hub.agents for part in agent.split("; ")} == {"unknown", "hf_hub", "python"}
 
 
 def test_a_refusal_by_the_hub_is_remembered_for_a_day(hub, capfd):

@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub as hub
-
 from facedouble.diffusion.hardware import GB
 from facedouble.errors import InputError, ModelError
-from facedouble.weights.sources import HubRepository
+from facedouble.weights.sources import HubRepository, hub_client
 
 INDEX = "model_index.json"  # every diffusers pipeline has one at its top
 
@@ -39,9 +37,9 @@ class Backbone:
         wanted: dict[str, Any] = {"allow_patterns": [f"{name}/*.{kind}" for kind in ("json", "safetensors", "model")]}
         wanted["ignore_patterns"] = ["*.fp16.*"]  # SVD has a second copy of each file, which is never loaded
         try:
-            files = hub.snapshot_download(self.source, dry_run=True, **wanted)
+            files = hub_client().snapshot_download(self.source, dry_run=True, **wanted)
             self._check_disk(sum(file.file_size for file in files if file.will_download))
-            return Path(hub.snapshot_download(self.source, **wanted)) / name
+            return Path(hub_client().snapshot_download(self.source, **wanted)) / name
         except InputError:
             raise
         except Exception as error:  # the client's errors share no base class
@@ -53,7 +51,7 @@ class Backbone:
             ) from error
 
     def _check_disk(self, size: int) -> None:
-        cache = Path(hub.constants.HF_HUB_CACHE)
+        cache = Path(hub_client().constants.HF_HUB_CACHE)
         free = shutil.disk_usage(next(folder for folder in (cache, *cache.parents) if folder.exists())).free
         if size > free:
             raise InputError(

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import facedouble
 from facedouble.errors import InputError
+from facedouble.weights.sources import hub_client
 
 LOOPBACK = "127.0.0.1"
 _USUAL_PORTS = range(7860, 7960)
@@ -69,11 +70,9 @@ def _free_port(wanted: int | None) -> int:
 
 def _go_offline() -> None:
     """The very first run fetches the models, as any command's would. Nothing is fetched once the page is up."""
-    from huggingface_hub import constants
-
     if any(model.required and not model.path for model in facedouble.models()):
         facedouble.models(fetch=True)
-    constants.HF_HUB_OFFLINE = True
+    hub_client().constants.HF_HUB_OFFLINE = True
 
 
 def _settle_gradio(uploads: Path) -> None:

@@ -5,6 +5,7 @@ import sys
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 # Naming one platform gives every system the same wheel. Nothing in it is installed or run.
 PIP_DOWNLOAD = (
@@ -13,6 +14,14 @@ PIP_DOWNLOAD = (
     *("--quiet", "--no-input", "--disable-pip-version-check", "--retries", "2"),
 )
 HUB_TIMEOUT_SECONDS = 2  # the hub holds only what a run can do without, so a silent network must not hold the run up
+
+
+def hub_client() -> ModuleType:
+    """The only place that imports it, which is slow. By default it reports transfers, and what runs it, to the hub."""
+    import huggingface_hub.constants
+
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # its variable is read only on import
+    return huggingface_hub
 
 
 class DownloadError(Exception):
@@ -63,15 +72,12 @@ class HubRepository:
 
     def cached(self) -> Path | None:
         """Its folder in the hub client's own cache, which may hold only some of it."""
-        from huggingface_hub import constants  # the rest of the client is slow to import
-
-        stored = Path(constants.HF_HUB_CACHE, "--".join(["models", *self.repository.split("/")]))
+        stored = Path(hub_client().constants.HF_HUB_CACHE, "--".join(["models", *self.repository.split("/")]))
         main = stored / "refs" / "main"
         return stored / "snapshots" / main.read_text() if main.is_file() else None
 
     def download(self, members: list[str], folder: Path) -> None:
-        import huggingface_hub as hub  # slow to import, and seldom needed
-
+        hub = hub_client()
         try:
             for member in members:
                 # Ask once first, because the download itself retries for minutes when there is no network.
