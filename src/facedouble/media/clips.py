@@ -14,7 +14,7 @@ def write_clip(path: Path, frames: Iterable[np.ndarray], crf: int = 16, rate: fl
     """H.264 from uint8 RGB frames."""
     # With its macroblock tree, x264 gives other bytes from run to run at some sizes.
     options = {"preset": "veryfast", "crf": str(crf), "x264-params": "mbtree=0"}
-    with av.open(str(path), "w") as container:
+    with av.open(f"file:{path}", "w") as container:
         stream = container.add_stream("libx264", rate=Fraction(rate).limit_denominator(1001), options=options)
         for number, rgb in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")

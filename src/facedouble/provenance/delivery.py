@@ -100,6 +100,7 @@ class Delivery:
         if self._is_folder and output.exists() and not scratch.exists():
             scratch = output / scratch.name  # the folder may be a mount point, or lie where nothing can be written
         _make_folder(scratch, cleanup)
+        cleanup.callback(_remove_if_empty, scratch)  # Windows keeps it for as long as its lock is held
         try:
             cleanup.enter_context(FileLock(scratch / "lock", blocking=False, thread_local=False))
         except Timeout as error:
