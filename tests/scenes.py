@@ -106,3 +106,14 @@ def mesh_of(rgb):
 def identity(recogniser, rgb):
     """The unit embedding of the largest face."""
     return embed(recogniser, frame_from_array(rgb), mesh_of(rgb))
+
+
+def is_red(detector, rgb):
+    """Stands in for the guard's detector."""
+    return float(rgb[:4, :4, 0].mean() > 200 > 2 * rgb[:4, :4, 1].mean())
+
+
+def reddened(picture):
+    picture = picture.copy()
+    picture[:40, :40] = (255, 0, 0)
+    return picture

@@ -8,7 +8,6 @@ import typer
 from release.manual import FENCED, PAGES, ROOT, examples
 
 import facedouble
-from facedouble.cli import studio
 from facedouble.cli.commands import app
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -23,7 +22,7 @@ def commands(command, words=()):
         yield from commands(inner, (*words, name))
 
 
-COMMANDS = dict(commands(typer.main.get_command(app))) | {("studio",): typer.main.get_command(studio.app)}
+COMMANDS = dict(commands(typer.main.get_command(app)))
 
 
 def parse(words):

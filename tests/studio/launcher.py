@@ -4,11 +4,13 @@ import sys
 import time
 from pathlib import Path
 
-from studio.studios import HELD_AT, is_red
+from studio.studios import HELD_AT
 
 import facedouble
 from facedouble.cli import main
 from facedouble.provenance import guard
+
+from scenes import is_red
 
 controls = Path(sys.argv[1])
 swap = facedouble.swap

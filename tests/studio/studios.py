@@ -12,17 +12,6 @@ HELD_AT = 5  # frames done
 PATIENCE = 120  # seconds; only a failure waits this long
 
 
-def is_red(detector, rgb):
-    """Stands in for the guard's detector."""
-    return float(rgb[:4, :4, 0].mean() > 200 > 2 * rgb[:4, :4, 1].mean())
-
-
-def reddened(picture):
-    picture = picture.copy()
-    picture[:40, :40] = (255, 0, 0)
-    return picture
-
-
 class Studio:
     def __init__(self, folder):
         self.home, self.temporary, self.controls = (folder / name for name in ("home", "tmp", "controls"))

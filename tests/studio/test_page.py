@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 from film.plates import clip, sequence
 from skimage import data
-from studio.studios import HELD_AT, reddened
+from studio.studios import HELD_AT
 
 import facedouble
 from facedouble.engines import why_not
 
-from scenes import change_at, frames_of, person, save, scene, turned_away, write_clip
+from scenes import change_at, frames_of, person, reddened, save, scene, turned_away, write_clip
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
 

@@ -8,7 +8,6 @@ from film.plates import clip
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from media.footage import shown_times
-from studio.studios import is_red, reddened
 
 import facedouble
 from facedouble import InputError, RefusedError
@@ -17,7 +16,7 @@ from facedouble.jobs.previewing.spool import Spool
 from facedouble.media import open_plate
 from facedouble.provenance import guard
 
-from scenes import frames_of, moving_shot, person, save, scene, write_clip
+from scenes import frames_of, is_red, moving_shot, person, reddened, save, scene, write_clip
 
 SIZE = (400, 200)
 

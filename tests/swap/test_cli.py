@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import sys
 
@@ -19,7 +20,7 @@ from facedouble.media import open_plate
 from facedouble.overlap import ahead
 from facedouble.provenance import guard
 
-from scenes import frames_of, moving_shot, person, save, write_clip
+from scenes import frames_of, is_red, moving_shot, person, reddened, save, write_clip
 
 
 @pytest.fixture
@@ -118,6 +119,14 @@ def test_bad_input_gets_one_line_and_nothing_is_written(command, tmp_path, words
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
+def test_a_name_that_the_output_encoding_lacks_is_spelt_out(tmp_path):
+    write_clip(tmp_path / "顔.mp4", moving_shot(2, (320, 240)))
+    command = [sys.executable, "-m", "facedouble", "faces", "顔.mp4"]
+    run = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
+    assert run.returncode == 0, run.stderr
+    assert rb"\u9854.faces.png" in run.stdout
+
+
 def test_the_part_before_the_damage_can_be_swapped(command, portrait, tmp_path):
     whole = write_clip(tmp_path / "whole.mkv", moving_shot(60, (320, 240))).read_bytes()
     (tmp_path / "cut.mkv").write_bytes(whole[: len(whole) * 2 // 3])
@@ -126,17 +135,6 @@ def test_the_part_before_the_damage_can_be_swapped(command, portrait, tmp_path):
     assert code == 2
     code, out, _ = command("swap", "cut.mkv", "--face", portrait, "--end", last, "--json")
     assert (code, json.loads(out)["frames"]) == (0, int(last) + 1)
-
-
-def is_red(detector, rgb):
-    """Stands in for the guard's detector."""
-    return float(rgb[:4, :4, 0].mean() > 200 > 2 * rgb[:4, :4, 1].mean())
-
-
-def reddened(picture):
-    picture = picture.copy()
-    picture[:40, :40] = (255, 0, 0)
-    return picture
 
 
 @pytest.mark.parametrize("where", ["second", "shot", "cached", "portrait", "keyframe"])

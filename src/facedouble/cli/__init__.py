@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -20,14 +21,14 @@ def main() -> None:
     share_one_heap()
     # Searching the libraries' objects for cycles, at import and at exit, would take a quarter of a still's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
-    from facedouble.cli import studio
+    atexit.register(_leave_objects_to_the_system)
     from facedouble.cli.commands import app
     from facedouble.cli.terminal import LogLines, say
 
     logging.getLogger("facedouble").handlers = [LogLines()]
     logging.getLogger("facedouble").setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
-    app.add_typer(studio.app)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe takes only the system's own code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with nullcontext() if _TIDY_UP_AT_LENGTH.intersection(sys.argv[1:2]) else prompt_end_on_interrupt():
             app()
@@ -37,3 +38,9 @@ def main() -> None:
     except OSError as error:
         say(f"{error.filename or 'facedouble'}: {error.strerror or error}")
         sys.exit(1)
+
+
+def _leave_objects_to_the_system() -> None:
+    """OpenImageIO's bindings would then list theirs as leaks, in fifty lines, and have no setting to stop that."""
+    gc.freeze()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

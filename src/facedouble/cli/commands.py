@@ -8,7 +8,8 @@ import typer
 from typer import Argument, Option
 
 import facedouble
-from facedouble.cli import evaluation, learning, terminal
+from facedouble import summaries
+from facedouble.cli import evaluation, learning, studio, terminal
 from facedouble.cli.options import (
     Cast,
     Cluster,
@@ -86,9 +87,9 @@ def swap(
     from facedouble.jobs.report import BatchReport  # here, so that --help need not wait for NumPy
 
     if isinstance(report, BatchReport):
-        terminal.show(terminal.batch_lines(report), report.as_json(), json)
+        terminal.show(summaries.batch_lines(report), report.as_json(), json)
         raise typer.Exit(report.exit_code)
-    terminal.show(terminal.report_lines(report), report.as_json(), json)
+    terminal.show(summaries.report_lines(report), report.as_json(), json)
 
 
 @app.command(epilog="Example: facedouble hide interview.mp4 -o safe.mp4")
@@ -108,7 +109,7 @@ def hide(
             plate, output, who=who or "all", codec=codec, lossless=lossless, colorspace=colorspace,
             overwrite=overwrite, progress=progress,
         )  # fmt: skip
-    terminal.show(terminal.report_lines(report), report.as_json(), json)
+    terminal.show(summaries.report_lines(report), report.as_json(), json)
 
 
 @app.command(epilog="Example: facedouble faces scene.mov")
@@ -118,7 +119,7 @@ def faces(
     """List a plate's shots and people, and write a contact sheet."""
     with terminal.progress() as progress:
         roster = facedouble.faces(plate, output, colorspace=colorspace, overwrite=overwrite, progress=progress)
-    terminal.show(terminal.roster_lines(roster), roster.as_json(), json)
+    terminal.show(summaries.roster_lines(roster), roster.as_json(), json)
 
 
 @app.command(epilog="Example: facedouble keyframes shot.mov --face her.jpg -o keys")
@@ -143,7 +144,7 @@ def keyframes(
             plate, face, output, who=who, cast=cast, keyframe_interval=keyframe_interval, editor=editor, start=start,
             end=end, colorspace=colorspace, overwrite=overwrite, consent=consent, progress=progress,
         )  # fmt: skip
-    terminal.show(terminal.report_lines(report), report.as_json(), json)
+    terminal.show(summaries.report_lines(report), report.as_json(), json)
 
 
 @app.command(epilog="Example: facedouble verify shot.swapped.mov")
@@ -169,7 +170,7 @@ def demo(
     """Make a plate and a synthetic face, swap them, and say where the result is."""
     with terminal.progress() as progress:
         report = facedouble.demo(output, progress=progress)
-    terminal.show(terminal.report_lines(report), report.as_json(), json)
+    terminal.show(summaries.report_lines(report), report.as_json(), json)
 
 
 @app.command(epilog="Example: facedouble models -o offline-models")
@@ -183,8 +184,9 @@ def models(
     """List the models, their licences and where they are kept."""
     statuses = facedouble.models(fetch=fetch, output=output)
     listed = [dataclasses.asdict(status) | {"path": status.path and str(status.path)} for status in statuses]
-    terminal.show(terminal.model_lines(statuses), {"models": listed}, json)
+    terminal.show(summaries.model_lines(statuses), {"models": listed}, json)
 
 
 app.add_typer(evaluation.app)
 app.add_typer(learning.app)
+app.add_typer(studio.app)

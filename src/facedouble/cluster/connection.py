@@ -10,11 +10,11 @@ import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from facedouble.cluster.node import LOOPBACK_ONLY, NO_TELEMETRY, Node
 from facedouble.errors import InputError
+from facedouble.hush import without_stderr
 
 LOCAL = "local"
 _PORT = 6379  # Ray's usual one
@@ -29,6 +29,8 @@ def connection(cluster: str) -> Iterator[Callable[[], None]]:
     with ExitStack() as stack:
         stack.enter_context(_environment(NO_TELEMETRY | _BRIEF))
         if cluster == LOCAL:
+            if os.name != "posix":  # the node has Unix sockets, and is stopped by a signal
+                raise InputError("--cluster local does not run on Windows. Leave it out, or use WSL.")
             # Ray runs whatever it is sent, and other users of this machine can reach its loopback ports.
             stack.enter_context(_environment({"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}))
             node = stack.enter_context(Node())
@@ -73,7 +75,7 @@ def _joined(address: str, loopback: bool) -> Iterator[None]:
             stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         stack.callback(ray.shutdown)
         try:
-            with _without_stderr():
+            with without_stderr():  # until it has joined, Ray's core has no log file, and prints each failed try
                 ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
         except Exception as error:  # its refusals share no narrower base
             cause = " ".join(str(error).split()).partition(". ")[0].rstrip(".")
@@ -82,19 +84,6 @@ def _joined(address: str, loopback: bool) -> Iterator[None]:
                 "Run this on one of its nodes, with the same Ray, Python and token."
             ) from error
         yield
-
-
-@contextmanager
-def _without_stderr() -> Iterator[None]:
-    """Until it has joined, Ray's core has no log file, and writes each failed try to the terminal."""
-    kept = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
 
 
 @contextmanager

@@ -1,10 +1,9 @@
 """A plate that is a still or a sequence of pictures."""
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from facedouble.media.limits import plausible_aspect
 from facedouble.media.numbering import Numbering
 from facedouble.media.orientation import Orientation
 from facedouble.media.plate import SWAPPED, DamagedPlateError, Plate
+from facedouble.overlap import in_parallel
 
 _FILM_RATE = Fraction(24)  # for files that state none
 _READ_AHEAD = 2  # files; each costs a whole frame of memory
@@ -41,14 +41,8 @@ class ImagePlate(Plate):
     transfer: Transfer | None
 
     def frames(self, start: int | None = None) -> Iterator[ImageFrame]:
-        with ThreadPoolExecutor(_READ_AHEAD) as pool:
-            pending: deque[Future[ImageFrame]] = deque()
-            for index in range(0 if start is None else start - self.first, len(self.files)):
-                pending.append(pool.submit(self.frame, index))
-                if len(pending) > _READ_AHEAD:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+        indexes = range(0 if start is None else start - self.first, len(self.files))
+        return in_parallel((partial(self.frame, index) for index in indexes), _READ_AHEAD)
 
     def frame(self, index: int) -> ImageFrame:
         """The frame in `files[index]`."""

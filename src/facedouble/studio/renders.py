@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import facedouble
-from facedouble.cli.terminal import report_lines
 from facedouble.jobs.report import Report
 from facedouble.provenance import sidecar_for
 from facedouble.studio.recipe import Recipe
 from facedouble.studio.tasks import Task
 from facedouble.studio.workspace import Workspace
+from facedouble.summaries import report_lines
 
 
 class Render(Task):

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
-from facedouble.cli.terminal import plain
 from facedouble.errors import InputError
+from facedouble.summaries import plain
 
 Upload = dict[str, str]  # "stored": where Gradio put it; "name": what the user's file is called
 
@@ -70,5 +70,5 @@ class Workspace:
 
     def for_page(self, line: str) -> str:
         """One line, with files under the names that the user knows them by."""
-        own = rf"{re.escape(str(self._work))}/\w+/\w+/"
-        return plain(re.sub(rf"{own}|{re.escape(str(self.home))}/(?=\S)", "", line))
+        work, home, slash = (re.escape(str(part)) for part in (self._work, self.home, os.sep))
+        return plain(re.sub(rf"{work}{slash}\w+{slash}\w+{slash}|{home}{slash}(?=\S)", "", line))

@@ -1,30 +1,14 @@
 """Runs TFLite networks, whole or in parts."""
 
-import contextlib
 import copy
-import os
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
-_stderr_lock = threading.Lock()
-
-
-@contextlib.contextmanager
-def _no_greeting() -> Iterator[None]:
-    """LiteRT announces its CPU delegate on stderr from C++, and has no setting to stop that."""
-    with _stderr_lock, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-        stderr = os.dup(2)
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
+from facedouble.hush import without_stderr
 
 
 class Network:
@@ -32,7 +16,7 @@ class Network:
 
     def __init__(self, model: bytes) -> None:
         self._interpreter = Interpreter(model_content=model, num_threads=1)
-        with _no_greeting():
+        with without_stderr():  # LiteRT announces its CPU delegate from C++, and has no setting to stop that
             self._interpreter.allocate_tensors()
         self._inputs = [tensor["index"] for tensor in self._interpreter.get_input_details()]
         self._outputs = [tensor["index"] for tensor in self._interpreter.get_output_details()]
