@@ -1,5 +1,7 @@
 """Delivering in another codec than the plate's."""
 
+import shutil
+
 import av
 import pytest
 
@@ -15,7 +17,8 @@ def h264(tmp_path_factory):
 
 @pytest.mark.parametrize(("codec", "profile"), [("prores", "HQ"), ("dnxhr", "DNXHR HQX")])
 def test_an_h264_plate_is_delivered_for_editing(h264, tmp_path, codec, profile):
-    report = facedouble.swap(h264, "synthetic:1", tmp_path / "out.mov", codec=codec)
+    report = facedouble.swap(shutil.copy(h264, tmp_path), "synthetic:1", codec=codec)
+    assert report.output.name == "shot.swapped.mov"
     with av.open(report.output) as written:
         assert written.streams.video[0].profile == profile
     before, after = scenes.frames_of(h264), scenes.frames_of(report.output)

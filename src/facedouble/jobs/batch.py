@@ -114,7 +114,7 @@ def _check(order: Order, brief: Brief) -> None:
 
 
 def _order_for(plate: Plate, order: Order) -> Order:
-    output = plate.default_output()
+    output = order.default_output(plate)
     named = output.parent if plate.kind == "sequence" else output  # a sequence has a folder to itself
     stem = named.name.rpartition(SWAPPED)[0]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from facedouble.jobs.moments import Moment
+from facedouble.media import Plate
 from facedouble.media.pass_writers import Pass
 
 
@@ -23,3 +24,8 @@ class Order:
     colorspace: str | None = None
     overwrite: bool = False
     consent: Path | None = None
+
+    def default_output(self, plate: Plate) -> Path:
+        """A MOV holds every codec that can be asked for."""
+        usual = plate.default_output()
+        return usual.with_suffix(".mov") if self.codec and plate.kind == "video" else usual

@@ -23,7 +23,7 @@ class Outputs:
     destination: Destination
 
     def __init__(self, plate: Plate, order: Order, private: bool) -> None:
-        self.picture = order.output or plate.default_output()
+        self.picture = order.output or order.default_output(plate)
         check_output(plate, self.picture, order.lossless, order.codec)
         self._plate, self._order, self._private = plate, order, private
         self._planned = [(self.picture, output_files(plate, self.picture))]
