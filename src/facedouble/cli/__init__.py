@@ -16,14 +16,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _TIDY_UP_AT_LENGTH = {"studio", "train"}  # on Ctrl-C, one removes its uploads and the other may be saving a checkpoint
 
 
-def _mute_teardown() -> None:
-    """OpenImageIO's bindings would report every object that `gc.freeze` leaves alive as a leak, in some 50 lines."""
-    sys.stderr.flush()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-
-
 def main() -> None:
-    atexit.register(_mute_teardown)  # the first to be registered is the last to run
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on cores that the encoder needs
     share_one_heap()
     # Searching the libraries' objects for cycles, at import and at exit, would take a quarter of a still's time.
@@ -50,4 +43,5 @@ def main() -> None:
 def _leave_objects_to_the_system() -> None:
     """OpenImageIO's bindings would then list theirs as leaks, in fifty lines, and have no setting to stop that."""
     gc.freeze()
+    sys.stderr.flush()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
