@@ -4,11 +4,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from facedouble.aliases import PathLike, Progress
 from facedouble.errors import InputError
 from facedouble.jobs.batch import clips_in, run_batch
 from facedouble.jobs.casting.brief import Brief, CastLike
 from facedouble.jobs.casting.choosing import WhoLike
-from facedouble.jobs.casting.sources import FaceLike, PathLike
+from facedouble.jobs.casting.sources import FaceLike
 from facedouble.jobs.demo import run_demo
 from facedouble.jobs.hiding_seed import hiding_seed
 from facedouble.jobs.keyframe_export import run_keyframes
@@ -18,7 +19,7 @@ from facedouble.jobs.report import BatchReport, Report, Roster, Verdict
 from facedouble.jobs.roster import run_faces
 from facedouble.jobs.swapping import run_swap
 from facedouble.jobs.verifying import run_verify
-from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.editors import EditorLike
 from facedouble.media.pass_writers import Pass
 from facedouble.tracking.recogniser import Recogniser

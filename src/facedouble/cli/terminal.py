@@ -6,12 +6,10 @@ import logging
 import sys
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from facedouble.aliases import Progress
 from facedouble.summaries import plain
-
-if TYPE_CHECKING:
-    from facedouble.jobs.workshop import Progress
 
 _LOG_EVERY = 10.0  # seconds between lines of progress when stderr is not a terminal
 
@@ -33,7 +31,7 @@ class LogLines(logging.Handler):
 
 
 @contextlib.contextmanager
-def progress() -> Iterator["Progress"]:
+def progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         due = time.monotonic() + _LOG_EVERY
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from facedouble.aliases import PathLike, Progress
 from facedouble.cluster import Kit, open_crew
 from facedouble.datasets.building import SHORTEST, Builder, Outcome, Settings
 from facedouble.datasets.clips import Clip, find_clips
@@ -15,8 +16,7 @@ from facedouble.datasets.layout import DATA_SET, DROPPED, SPLITS, TRAIN, Dropped
 from facedouble.datasets.pairing import OtherClips, Pool
 from facedouble.diffusion.records import differences, digest, write_whole
 from facedouble.errors import InputError
-from facedouble.jobs.casting.sources import PathLike
-from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate
 from facedouble.threads import one_thread_a_stage
 from facedouble.tracking.recogniser import Recogniser

@@ -14,7 +14,8 @@ from facedouble.diffusion import squares
 from facedouble.engines import open_engine
 from facedouble.engines.interface import Role
 from facedouble.identity.face import Face
-from facedouble.jobs.rendering.renderer import Part, Renderer
+from facedouble.jobs.rendering.part import Part
+from facedouble.jobs.rendering.renderer import Renderer
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.choice import choose
 from facedouble.media import Frame, Plate

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from facedouble.keyframing.editors import laid_back
 from facedouble.media import frame_from_array
 from facedouble.surface import atlas, landmarks
 from facedouble.tracking.crop import Crop
@@ -50,7 +49,7 @@ def cut_mask(matte: np.ndarray, crop: Crop, window: Window, size: int) -> np.nda
 
 def lay_back(square: np.ndarray, crop: Crop, window: Window) -> np.ndarray:
     """A float32 square as a picture of the crop's box, and zero beyond the square."""
-    return laid_back(square, _in_crop(window, crop), crop)
+    return crop.laid_back(square, _in_crop(window, crop))
 
 
 def draw_pose(mesh: np.ndarray, window: Window, size: int) -> np.ndarray:

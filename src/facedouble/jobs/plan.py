@@ -6,7 +6,7 @@ from typing import Self
 from facedouble.jobs.casting.parts import Casting
 from facedouble.jobs.moments import frames_between
 from facedouble.jobs.order import Order
-from facedouble.jobs.rendering.renderer import Part
+from facedouble.jobs.rendering.part import Part
 from facedouble.tracking.track import Analysis
 
 

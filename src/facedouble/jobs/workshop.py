@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from facedouble.aliases import Progress
 from facedouble.cluster import Crew, Kit
 from facedouble.cluster.remaking import plate_again
 from facedouble.cluster.sameness import check_model
@@ -27,7 +28,6 @@ from facedouble.tracking.sweep import sweep
 from facedouble.tracking.track import Analysis
 
 T = TypeVar("T")
-Progress = Callable[[str, int, int], None]  # the stage, frames done, frames in all
 
 _SWEPT_AHEAD = 8  # frames; the detector's work comes in bursts
 _BYSTANDER = 0.3  # a face this much smaller than a portrait's subject is in its background

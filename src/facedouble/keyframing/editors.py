@@ -21,7 +21,6 @@ from facedouble.tracking.recogniser import (
     unit,
 )
 from facedouble.tracking.track import Track
-from facedouble.tracking.window import Window
 from facedouble.weights.onnx_session import open_session
 
 # From an upright picture of the actor and one of the portrait to the actor's with the new face: uint8 RGB, 512 × 512.
@@ -49,16 +48,9 @@ class Editor:
             raise InputError(f"The editor returned {after.dtype} {after.shape}. Return uint8 {before.shape}, as given.")
         # Where the editor has fewer pixels than the plate, the actor's own finer detail must not come through.
         changed = maps.ramp(cv2.GaussianBlur(cv2.absdiff(after, before).max(axis=2).astype("f4"), (0, 0), 3), 0.5, 2)
-        back = laid_back(cv2.merge([after / np.float32(255), changed]), window, crop)
+        back = crop.laid_back(cv2.merge([after / np.float32(255), changed]), window)
         feather = 0.04 * float(landmarks.eye_distance(crop.mesh))
         return maps.mix(crop.rgb, back[..., :3], back[..., 3] * cv2.GaussianBlur(crop.outline(), (0, 0), feather))
-
-
-def laid_back(picture: np.ndarray, window: Window, crop: Crop) -> np.ndarray:
-    if (side := max(2, round(window.side))) < len(picture):
-        picture = cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
-    matrix = window.to_cut_out(len(picture)) * [crop.aspect, 1, 1]
-    return cv2.warpAffine(picture, matrix, crop.box[2:], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
 
 def open_editor(given: EditorLike, portraits: list[Crop]) -> Editor:

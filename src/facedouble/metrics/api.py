@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from facedouble.aliases import PathLike, Progress
 from facedouble.jobs.casting.choosing import Chooser, Who, WhoLike
-from facedouble.jobs.casting.sources import FaceLike, PathLike, open_source
-from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.jobs.casting.sources import FaceLike, open_source
+from facedouble.jobs.workshop import Workshop
 from facedouble.metrics.evaluating import Evaluation, SetScore
 from facedouble.metrics.folders import is_batch
 from facedouble.metrics.likeness import Gallery, faces_in

@@ -9,9 +9,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from facedouble.errors import FacedoubleError, InputError
+from facedouble.media import write_picture
 from facedouble.media.numbering import FRAME_FIELD
 from facedouble.provenance.label import check_signer, label
 from facedouble.provenance.names import files_of, sidecar_for
@@ -151,6 +153,15 @@ class Delivery:
             sidecar = sidecar_for(self._output)
             if sidecar not in moves.values() and not self._is_folder:  # a folder's sidecar may label other files in it
                 sidecar.unlink(missing_ok=True)
+
+
+def deliver_picture(
+    output: Path, rgb: np.ndarray, *, engine: str, inputs: Sequence[Path] = (), overwrite: bool = False
+) -> None:
+    """One labelled PNG or JPEG."""
+    with Delivery(output, [output], list(inputs), overwrite) as delivery:
+        write_picture(delivery.scratch_output, rgb)
+        delivery.publish([delivery.scratch_output], engine=engine)
 
 
 def publish_together(

@@ -11,7 +11,7 @@ from facedouble.surface import atlas, landmarks
 from facedouble.tracking.cover import SIDE, CoverNetwork
 from facedouble.tracking.cover_matte import CoverMatte, Glance
 from facedouble.tracking.mesh_network import SIZE, window_around
-from facedouble.tracking.window import transform
+from facedouble.tracking.window import Window, transform
 
 MARGIN = 0.33  # eye distances around the surface: room for a new jaw, and for the background to give way to it
 
@@ -44,6 +44,13 @@ class Crop:
         frame = frame_from_array(self.rgb, self.number)
         frame.pixel_aspect = self.aspect
         return frame
+
+    def laid_back(self, picture: np.ndarray, window: Window) -> np.ndarray:
+        """A square that was cut through `window`, as a picture of the box, and zero beyond the square."""
+        if (side := max(2, round(window.side))) < len(picture):
+            picture = cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
+        matrix = window.to_cut_out(len(picture)) * [self.aspect, 1, 1]
+        return cv2.warpAffine(picture, matrix, self.box[2:], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
     def reaches(self, mesh: np.ndarray) -> bool:
         """Whether any of another mesh, in the same pixels, may lie in the crop."""

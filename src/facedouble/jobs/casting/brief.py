@@ -1,9 +1,9 @@
 """Who gets which face, as the user said it."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from facedouble.aliases import PathLike
 from facedouble.engines.interface import Engine
 from facedouble.errors import InputError
 from facedouble.jobs.casting.choosing import Who, WhoLike, split_cast
@@ -18,7 +18,7 @@ class Brief:
     face: FaceLike | None = None
     who: WhoLike | None = None
     cast: CastLike | None = None
-    keyframes: str | os.PathLike[str] | None = None
+    keyframes: PathLike | None = None
     keyframe_interval: int | None = None
     grayscale_keyframes: bool = False
     editor: EditorLike | None = None

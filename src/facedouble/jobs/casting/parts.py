@@ -10,7 +10,7 @@ from facedouble.identity.portraits import face_from
 from facedouble.jobs.casting.brief import Brief, check_brief, whos_and_faces
 from facedouble.jobs.casting.choosing import Chooser, Who
 from facedouble.jobs.casting.sources import FaceLike, Portraits, Source, SourceShelf
-from facedouble.jobs.rendering.renderer import Part
+from facedouble.jobs.rendering.part import Part
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.choice import choose, unrest
 from facedouble.keyframing.supplied import Edits, KeyframeFolder

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from facedouble.aliases import PathLike
 from facedouble.errors import InputError
 from facedouble.identity.face import Face
 from facedouble.identity.portraits import face_from
@@ -22,7 +23,6 @@ from facedouble.tracking.shelf import CHUNK
 from facedouble.tracking.track import Person
 from facedouble.tracking.unwrap import size_for
 
-PathLike = str | os.PathLike[str]
 FaceLike = PathLike | Sequence[PathLike]
 
 MOST_PORTRAITS = 100

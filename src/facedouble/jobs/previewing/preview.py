@@ -10,23 +10,25 @@ from typing import Self, cast
 import cv2
 import numpy as np
 
+from facedouble.aliases import PathLike, Progress
 from facedouble.compositing.matte import whole_matte
 from facedouble.errors import InputError
 from facedouble.jobs.casting.brief import Brief, CastLike
 from facedouble.jobs.casting.choosing import WhoLike
 from facedouble.jobs.casting.parts import Casting
-from facedouble.jobs.casting.sources import FaceLike, PathLike, SourceShelf
+from facedouble.jobs.casting.sources import FaceLike, SourceShelf
 from facedouble.jobs.previewing.spool import Spool
 from facedouble.jobs.previewing.stage import MOST_STUDIED, Stage
 from facedouble.jobs.rendering.ledger import Ledger
-from facedouble.jobs.rendering.renderer import Drawn, Part
+from facedouble.jobs.rendering.part import Drawn, Part
 from facedouble.jobs.rendering.segments import Findings
 from facedouble.jobs.roster import appearances, calmest, thumbnail
-from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.supplied import file_name, keyframe_pixels
 from facedouble.media import Frame, Plate, open_plate, write_picture
 from facedouble.media.samples import quantise
 from facedouble.provenance import Delivery
+from facedouble.provenance.delivery import deliver_picture
 from facedouble.threads import one_thread_a_stage
 from facedouble.tracking.recogniser import Recogniser
 from facedouble.tracking.track import Span
@@ -173,9 +175,7 @@ class Rehearsal:
         return frame, drawn
 
     def _deliver(self, picture: np.ndarray, output: Path) -> None:
-        with Delivery(output, [output], self._inputs, overwrite=False) as delivery:
-            write_picture(delivery.scratch_output, picture)
-            delivery.publish([delivery.scratch_output], engine=Stage.name)
+        deliver_picture(output, picture, engine=Stage.name, inputs=self._inputs)
 
 
 def shown_size(picture: Frame | Plate, longest: int | None) -> tuple[int, int]:

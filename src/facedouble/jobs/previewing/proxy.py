@@ -6,10 +6,10 @@ from pathlib import Path
 
 import av
 
-from facedouble.jobs.casting.sources import PathLike
+from facedouble.aliases import PathLike, Progress
 from facedouble.jobs.previewing.preview import shown_size
 from facedouble.jobs.report import Report
-from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.jobs.workshop import Workshop
 from facedouble.media import Plate, open_plate
 from facedouble.media.decoding import main_stream, open_container
 from facedouble.media.planar import converted

@@ -8,7 +8,8 @@ from facedouble.engines.interface import Keyframe, Patch, Role
 from facedouble.engines.mesh import MeshEngine, MeshTake
 from facedouble.engines.mesh.keyed import looks_through
 from facedouble.engines.mesh.look import Look, look_for
-from facedouble.jobs.rendering.renderer import Drawn, Part, Renderer, Shoot
+from facedouble.jobs.rendering.part import Drawn, Part
+from facedouble.jobs.rendering.renderer import Renderer, Shoot
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import Frame, Plate
 from facedouble.tracking.crop import Crop

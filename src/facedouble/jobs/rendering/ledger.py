@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from facedouble.compositing.obscure import obscure, whereabouts
-from facedouble.jobs.rendering.renderer import Drawn, Part
+from facedouble.jobs.rendering.part import Drawn, Part
 from facedouble.jobs.rendering.segments import Findings
 from facedouble.jobs.report import PersonReport
 from facedouble.media import Frame

@@ -1,6 +1,5 @@
-"""The second pass: frames stream past the takes that are on them."""
+"""Frames stream past the takes that are on them."""
 
-import bisect
 import functools
 import itertools
 from collections import deque
@@ -11,48 +10,17 @@ import numpy as np
 
 from facedouble.compositing.blend import composite
 from facedouble.compositing.fields import FieldEngine
-from facedouble.engines.interface import Engine, Keyframe, LooksBack, Patch, Role, Take
+from facedouble.engines.interface import Engine, Keyframe, LooksBack, Patch, Take
 from facedouble.jobs.rendering.holdout import Holdout
+from facedouble.jobs.rendering.part import Drawn, Part
 from facedouble.jobs.rendering.segments import segment_length
 from facedouble.jobs.workshop import Workshop
-from facedouble.keyframing.supplied import Edits, with_pixels
+from facedouble.keyframing.supplied import with_pixels
 from facedouble.media import Frame, Plate
 from facedouble.media.reel import Reel, Shuttle
 from facedouble.tracking.cover_matte import CoverMatte, Glance, Usual
 from facedouble.tracking.crop import Crop, Cropper
 from facedouble.tracking.track import Person, Track
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """A role, with what the engine need not know of it."""
-
-    person: Person
-    role: Role
-    numbers: Sequence[int]  # the frames to draw, in order
-    edits: Edits | None = None
-    retouched: bool = False
-    grayscale: bool = False
-
-    def between(self, first: int, last: int) -> "Part":
-        kept = slice(bisect.bisect_left(self.numbers, first), bisect.bisect(self.numbers, last))
-        return replace(self, numbers=self.numbers[kept])
-
-    @property
-    def supplied(self) -> list[int]:
-        """The supplied keyframes that bear on `numbers`."""
-        numbers = self.edits.numbers(self.role.track, self.role.keyframes) if self.edits else []
-        return numbers[max(bisect.bisect(numbers, self.numbers[0]) - 1, 0) :]
-
-
-@dataclass(frozen=True)
-class Drawn:
-    """One face on one frame."""
-
-    part: Part
-    crop: Crop
-    patch: Patch
-    matte: np.ndarray  # over the crop's box
 
 
 @dataclass(eq=False)

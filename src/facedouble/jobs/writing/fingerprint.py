@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 
 from facedouble.hashing import sha256_of
-from facedouble.jobs.rendering.renderer import Part
+from facedouble.jobs.rendering.part import Part
 from facedouble.media import Plate
 
 

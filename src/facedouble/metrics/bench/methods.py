@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import facedouble
+from facedouble.aliases import PathLike, Progress
 from facedouble.engines import open_engine
 from facedouble.errors import InputError
-from facedouble.jobs.casting.sources import PathLike
-from facedouble.jobs.workshop import Progress
 from facedouble.metrics.bench.manifest import is_plain, repeated
 from facedouble.metrics.folders import check_folder
 from facedouble.metrics.subject import Subject

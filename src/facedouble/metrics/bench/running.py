@@ -9,10 +9,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from facedouble.aliases import Progress
 from facedouble.cluster import Crew, Kit, open_crew
 from facedouble.cluster.sameness import check_model
 from facedouble.errors import FacedoubleError, InputError
-from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.jobs.workshop import Workshop
 from facedouble.metrics.bench.export import export
 from facedouble.metrics.bench.files import is_occupied
 from facedouble.metrics.bench.manifest import FILE_NAME, Case, Manifest, read_manifest

@@ -9,16 +9,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from facedouble.aliases import Progress
 from facedouble.errors import InputError, RefusedError
 from facedouble.jobs.casting.sources import Portraits
-from facedouble.jobs.workshop import Progress, Workshop
+from facedouble.jobs.workshop import Workshop
 from facedouble.media import open_plate
 from facedouble.metrics.bench.actors import person_at
 from facedouble.metrics.bench.files import digest_of, fingerprint, write_json
 from facedouble.metrics.bench.manifest import Case, Manifest
 from facedouble.metrics.bench.methods import EngineMethod, Method
 from facedouble.metrics.bench.results import Record, strip_path
-from facedouble.metrics.bench.strips import deliver_strip, draw_strip, telling_frames
+from facedouble.metrics.bench.strips import draw_strip, telling_frames
 from facedouble.metrics.catalogue import FORMAT
 from facedouble.metrics.folders import result_in
 from facedouble.metrics.frechet import Describer
@@ -27,6 +28,7 @@ from facedouble.metrics.measuring import measure
 from facedouble.metrics.protocols import PROTOCOLS
 from facedouble.metrics.scores import score_of
 from facedouble.metrics.subject import Subject, find_subject
+from facedouble.provenance.delivery import deliver_picture
 
 RECORDS = "records"  # the folder of the results that a run resumes from
 OTHER_TOOL = "external"  # the engine that a label names for a swap that we did not make
@@ -74,7 +76,8 @@ class Scorer:
         likeness = Likeness.of(portrait, subject.people, self._gallery, self._workshop)
         readings = measure(subject, swapped, likeness, self._workshop)
         score, shown = score_of(readings, subject, likeness, self._workshop.recogniser), telling_frames(readings)
-        deliver_strip(draw_strip(subject, swapped, portrait, shown, self._workshop), strip, engine)
+        picture = draw_strip(subject, swapped, portrait, shown, self._workshop)
+        deliver_picture(strip, picture, engine=engine, overwrite=True)
         record = Record(mark, score, self._describer.describe(subject, swapped), shown)
         write_json(kept, record)
         return record

@@ -1,17 +1,14 @@
 """The pictures of a case: its portrait, then the plate beside the swap on a typical frame and on the worst."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
 from facedouble.jobs.casting.sources import Portraits
 from facedouble.jobs.workshop import Workshop
-from facedouble.media import Plate, frame_from_array, write_picture
+from facedouble.media import Plate, frame_from_array
 from facedouble.metrics.catalogue import EXPRESSION, FLICKER, GAZE, LIGHT, POSE
 from facedouble.metrics.measuring import Reading
 from facedouble.metrics.subject import Subject
-from facedouble.provenance import Delivery
 from facedouble.tracking.mesh_network import window_around
 
 _TILE = 208  # pixels; five fill the report's width
@@ -34,9 +31,3 @@ def draw_strip(
     crop = portrait.crops[0]
     face = window_around(crop.mesh).cut(crop.as_frame(), _TILE, cv2.BORDER_CONSTANT)
     return np.hstack([face, *(tiles[number] for number in numbers for tiles in (before, after))])
-
-
-def deliver_strip(strip: np.ndarray, path: Path, engine: str) -> None:
-    with Delivery(path, [path], [], overwrite=True) as delivery:
-        write_picture(delivery.scratch_output, strip)
-        delivery.publish([delivery.scratch_output], engine=engine)
