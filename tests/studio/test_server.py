@@ -1,5 +1,6 @@
 """What the studio's server lets in, what it serves, and what it leaves behind."""
 
+import os
 import shutil
 import signal
 import socket
@@ -26,6 +27,7 @@ STATE = "/gradio_api/run/state", '{"data": [{}]}'
         {"sec_fetch_site": "same-site"},
         {"host": "other.example", "origin": "http://other.example", "sec_fetch_site": "same-origin"},
         {"host": "localhost.other.example"},
+        {"x_forwarded_for": "127.0.0.2"},
     ],
 )
 def test_requests_from_other_sites_are_refused(studio, headers):
@@ -33,6 +35,18 @@ def test_requests_from_other_sites_are_refused(studio, headers):
     refused = studio.request(*STATE, **headers)
     assert (refused.status, refused.getheader("Access-Control-Allow-Origin")) == (403, None)
     assert studio.request("/page/main.js", **headers).status == 403
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="only root can become another account")
+def test_another_account_on_the_machine_is_refused(studio):
+    program = """if True:
+        import http.client, os, sys, encodings.idna
+        os.setuid(int(sys.argv[2]))
+        connection = http.client.HTTPConnection(sys.argv[1])
+        connection.request("GET", "/")
+        print(connection.getresponse().status)"""
+    asking = [sys.executable, "-c", program, studio.address.split("/")[2]]
+    assert [subprocess.check_output([*asking, account]).strip() for account in ("0", "65534")] == [b"200", b"403"]
 
 
 def test_a_link_may_open_the_page_but_a_frame_may_not(studio):

@@ -6,6 +6,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from facedouble.studio.accounts import from_another_account
+
 # Gradio's other routes serve files by path, and fetch addresses on a caller's behalf.
 _ROUTES = re.compile(r"/|/(page|work)/.+|/gradio_api/(run/\w+|upload|startup-events)", re.DOTALL)
 # Any other name is a site that has pointed its own at this machine. The port may be a tunnel's.
@@ -33,6 +35,8 @@ class Gate:
         if scope["type"] != "lifespan":
             if not _is_own(Headers(scope=scope), scope["path"]):
                 app = PlainTextResponse("Only the studio's own page may use it.", 403)
+            elif from_another_account(scope["client"], scope["server"]):
+                app = PlainTextResponse("Only the account that started the studio may use it.", 403)
             elif not _ROUTES.fullmatch(scope["path"]):
                 app = PlainTextResponse("Not found.", 404)
         await app(scope, receive, send_with_headers)
@@ -44,6 +48,7 @@ def _is_own(headers: Headers, path: str) -> bool:
     followed_link = path == "/" and headers.get("sec-fetch-dest") == "document"
     return (
         _OWN_HOST.fullmatch(host) is not None
+        and "x-forwarded-for" not in headers  # the server would take it for the client's address
         and headers.get("origin") in (None, f"http://{host}")
         and (headers.get("sec-fetch-site") in (None, "none", "same-origin") or followed_link)
     )
