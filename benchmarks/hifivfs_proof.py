@@ -23,9 +23,9 @@ from facedouble.engines.hifivfs.coders import pixels_of
 from facedouble.engines.hifivfs.engine import face_in
 from facedouble.engines.hifivfs.model import HiFiVFS
 from facedouble.engines.hifivfs.recognition import aligned, alignments
-from facedouble.jobs.demo_inputs import write_clip
 from facedouble.jobs.workshop import Workshop
 from facedouble.media import frame_from_array, pictures_in
+from facedouble.media.clips import write_clip
 from facedouble.metrics.appearance import Light, light_error
 from facedouble.metrics.geometry import Head
 from facedouble.tracking.crop import Cropper

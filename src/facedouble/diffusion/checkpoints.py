@@ -64,7 +64,7 @@ class Checkpoint:
             write_tensors(self.file(name), tensors)
         CHECKPOINT.write(self.folder, {key: value for key, value in vars(self).items() if key != "folder"})
         for older in set(self.folder.glob("step-*")) - {self.file("").parent}:
-            shutil.rmtree(older)
+            shutil.rmtree(older, ignore_errors=True)  # Windows keeps the step that a run resumed from, as it is mapped
 
 
 def write_tensors(path: Path, tensors: Tensors) -> None:

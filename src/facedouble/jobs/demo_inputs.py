@@ -5,10 +5,6 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from facedouble.media.clips import RATE, write_clip
-
-__all__ = ["RATE", "astronaut", "framed", "moving_shot", "write_clip"]
-
 _FACE = (223.0, 120.0)  # its middle, in the astronaut's picture
 
 

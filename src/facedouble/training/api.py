@@ -1,19 +1,17 @@
 """`train`: a diffusion engine's checkpoint from a Face2Face data set."""
 
 import math
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from facedouble.aliases import PathLike, Progress
 from facedouble.diffusion.extra import require_extra
 from facedouble.errors import InputError
 
 if TYPE_CHECKING:
     from facedouble.training.learner import Choices, Learner
-
-Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -29,8 +27,8 @@ class TrainingReport:
 
 def train(
     model: str,
-    data: Folder,
-    output: Folder,
+    data: PathLike,
+    output: PathLike,
     *,
     preset: str,
     steps: int | None = None,
@@ -39,9 +37,9 @@ def train(
     lora: int | None = None,
     ablate: Sequence[str] = (),
     grayscale_keyframes: bool = False,
-    start_from: Folder | None = None,
+    start_from: PathLike | None = None,
     distil: bool = False,
-    backbone: Folder | None = None,
+    backbone: PathLike | None = None,
     size: int | None = None,
     frames: int | None = None,
     excerpts: int | None = None,
@@ -50,7 +48,7 @@ def train(
     save_every: int | None = None,
     seed: int = 0,
     overwrite: bool = False,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> TrainingReport:
     """Trains into the folder `output`, or resumes the run that is there. The preset gives whatever is None.
 

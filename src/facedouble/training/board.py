@@ -24,16 +24,13 @@ class Board:
 
     def picture(self, step: int, excerpt: Excerpt, output: np.ndarray) -> None:
         """Rows of input, output and truth. It shows a swapped face, so the log gets the labelled file's own bytes."""
-        from facedouble.media import write_picture  # here, so that the trainer can be imported with PyTorch alone
-        from facedouble.provenance import Delivery
+        from facedouble.provenance.delivery import deliver_picture  # here, so that the trainer needs only PyTorch
 
         shown = np.linspace(0, len(output) - 1, _COLUMNS).round().astype(int)
         rows = excerpt.input, np.rint(output * 255).astype(np.uint8), excerpt.truth
         sheet = np.vstack([np.hstack(row[shown]) for row in rows])
         file = self._folder / "samples" / f"{step:06d}.png"
-        with Delivery(file, [file], [], overwrite=True) as delivery:
-            write_picture(delivery.scratch_output, sheet)
-            delivery.publish([delivery.scratch_output], engine=self._engine)
+        deliver_picture(file, sheet, engine=self._engine, overwrite=True)
         image = Summary.Image(
             height=len(sheet), width=sheet.shape[1], colorspace=3, encoded_image_string=file.read_bytes()
         )

@@ -9,7 +9,7 @@ from dataclasses import replace
 import torch
 
 from facedouble.diffusion.euler import Denoiser, euler, per_example
-from facedouble.training.recipe import Recipe
+from facedouble.diffusion.recipe import Recipe
 
 STEPS = 4
 LEAST_TEACHER_STEPS = 16  # a teacher that samples in fewer is run in this many, to have something to teach

@@ -11,9 +11,9 @@ from torch.utils.data import default_collate
 
 from facedouble.datasets.layout import Sample
 from facedouble.diffusion.checkpoints import Tensors, write_tensors
+from facedouble.diffusion.recipe import Recipe
 from facedouble.training.footage import excerpt_of, read_footage
 from facedouble.training.learner import Learner
-from facedouble.training.recipe import Recipe
 
 _ORDER, _EXCERPT, _NOISE = range(3)  # keep the seed's uses apart
 

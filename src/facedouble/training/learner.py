@@ -10,9 +10,9 @@ import torch
 
 from facedouble.diffusion.checkpoints import Checkpoint, Tensors
 from facedouble.diffusion.hardware import Machine
+from facedouble.diffusion.recipe import Recipe
 from facedouble.errors import InputError
 from facedouble.training.footage import Excerpt, Footage
-from facedouble.training.recipe import Recipe
 
 T = TypeVar("T")
 

@@ -2,20 +2,20 @@
 
 import contextlib
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import torch
 from accelerate import Accelerator
 
+from facedouble.aliases import Progress
 from facedouble.diffusion.checkpoints import Checkpoint
+from facedouble.diffusion.recipe import Recipe
 from facedouble.errors import FacedoubleError
 from facedouble.training import optimisers
 from facedouble.training.board import Board
 from facedouble.training.examples import Examples
 from facedouble.training.footage import Excerpt
 from facedouble.training.learner import Learner
-from facedouble.training.recipe import Recipe
 
 _LONGEST_GRADIENT = 1.0  # the usual clip, which keeps one odd batch from undoing a run
 
@@ -34,7 +34,7 @@ class Loop:
         if checkpoint.step:
             optimisers.restore_moments(self._network, self._optimisers, checkpoint.read("optimiser"))
 
-    def run(self, shown: Excerpt, progress: Callable[[str, int, int], None] | None) -> float | None:
+    def run(self, shown: Excerpt, progress: Progress | None) -> float | None:
         """Trains to the recipe's last step, and returns the last loss. `shown` is for the sample pictures."""
         recipe, loss = self._recipe, None
         with contextlib.ExitStack() as stack:

@@ -6,7 +6,7 @@ import torch
 from torch.distributed.checkpoint import state_dict
 
 from facedouble.diffusion.checkpoints import Tensors
-from facedouble.training.recipe import Recipe
+from facedouble.diffusion.recipe import Recipe
 
 _WHOLE: dict[str, Any] = {"full_state_dict": True, "cpu_offload": True}
 _MUON_RATE = 5.0  # times AdamW's: a step of Muon's is spread over all of a matrix's directions

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +11,17 @@ import torch
 from accelerate import Accelerator, DistributedType
 from filelock import FileLock, Timeout
 
+from facedouble.aliases import Progress
 from facedouble.datasets.layout import DATA_SET, TRAIN, VALIDATION, Sample, read_samples
 from facedouble.diffusion.checkpoints import CHECKPOINT, Checkpoint
 from facedouble.diffusion.hardware import Machine, has_bf16
+from facedouble.diffusion.recipe import Recipe
 from facedouble.diffusion.records import differences, digest
 from facedouble.errors import InputError
 from facedouble.training.examples import Examples
 from facedouble.training.footage import excerpt_of, read_footage
 from facedouble.training.learner import Learner
 from facedouble.training.loop import Loop
-from facedouble.training.recipe import Recipe
 
 _LOCK = ".training"  # it also marks the folder as ours, before there is a checkpoint in it
 _OURS = (CHECKPOINT.file_name, "step-*", "latents", "logs", "samples")
@@ -35,7 +36,7 @@ def run_training(
     data: Path,
     output: Path,
     overwrite: bool,
-    progress: Callable[[str, int, int], None] | None,
+    progress: Progress | None,
 ) -> tuple[Checkpoint, float | None]:
     """The last checkpoint, and the last loss if there was a step left to take."""
     accelerator = Accelerator(mixed_precision="bf16" if has_bf16() else "no", cpu=not torch.cuda.is_available())

@@ -10,6 +10,7 @@ import torch
 
 from facedouble.diffusion.checkpoints import Checkpoint, Tensors
 from facedouble.diffusion.hardware import Machine
+from facedouble.diffusion.recipe import Recipe
 from facedouble.engines.hifivfs.attributes import recompute_blocks
 from facedouble.engines.hifivfs.coders import open_coder, surround_of
 from facedouble.engines.hifivfs.edm import noise_levels
@@ -25,7 +26,6 @@ from facedouble.errors import InputError
 from facedouble.training import distillation
 from facedouble.training.footage import Excerpt, Footage
 from facedouble.training.learner import Choices
-from facedouble.training.recipe import Recipe
 
 ABLATIONS = {  # table 4's w/o-latent, ID+, w/o-adv and w/o-f_did
     "no-latent": {"latent_attributes": False},

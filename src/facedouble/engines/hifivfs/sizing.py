@@ -5,9 +5,9 @@ from dataclasses import replace
 from torch import nn
 
 from facedouble.diffusion.hardware import Demand, Machine, Plan, plan_inference, plan_training
+from facedouble.diffusion.recipe import Recipe
 from facedouble.engines.hifivfs.networks import unfilled
 from facedouble.engines.hifivfs.presets import Settings
-from facedouble.training.recipe import Recipe
 
 DECODED = 8  # frames that the VAE's temporal decoder takes at once
 _SFACE = (1024, 128)  # its map's channels and its embedding's width; another recogniser changes little here

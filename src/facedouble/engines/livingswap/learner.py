@@ -11,6 +11,7 @@ from facedouble.diffusion.backbones import Backbone
 from facedouble.diffusion.checkpoints import Checkpoint, Tensors
 from facedouble.diffusion.euler import per_example
 from facedouble.diffusion.hardware import Machine
+from facedouble.diffusion.recipe import Recipe
 from facedouble.engines.livingswap import networks
 from facedouble.engines.livingswap.condition import Reference, condition_for
 from facedouble.engines.livingswap.copying_start import hold_the_copy
@@ -23,7 +24,6 @@ from facedouble.errors import InputError
 from facedouble.training import distillation
 from facedouble.training.footage import Excerpt, Footage
 from facedouble.training.learner import Choices
-from facedouble.training.recipe import Recipe
 
 ABLATIONS = {
     "no-keyframes": {"keyframes": False},

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from facedouble.training.recipe import Recipe
+from facedouble.diffusion.recipe import Recipe
 from facedouble.weights.table import PIPELINES
 
 NAME = "livingswap"

@@ -6,9 +6,9 @@ import torch
 from diffusers.models.transformers.transformer_wan_vace import WanVACETransformer3DModel
 
 from facedouble.diffusion.hardware import Demand, Machine, Plan, check_host_memory, plan_inference, plan_training
+from facedouble.diffusion.recipe import Recipe
 from facedouble.engines.livingswap.networks import add_adapter, unfilled
 from facedouble.engines.livingswap.presets import TIME_STRIDE, Settings
-from facedouble.training.recipe import Recipe
 
 _PICTURES = 3  # the identity picture and two keyframes
 _STREAMS = 24  # copies of the token stream that are alive in one block, counting those in fp32 twice
