@@ -23,7 +23,7 @@ def on_pytorch_alone(program, *arguments):
 def test_the_script_and_its_tests_import_only_the_pytorch_side():
     program = "import gpu; runpy.run_path('tests/gpu/test_fused.py'); print(*sys.modules)"
     ours = set(re.findall(r"\bfacedouble\.(\w+)", on_pytorch_alone(program)))
-    assert ours == {"diffusion", "engines", "errors", "training", "weights"}
+    assert ours == {"diffusion", "engines", "errors", "hashing", "training", "weights"}
 
 
 @pytest.mark.slow
