@@ -34,8 +34,8 @@ def write_i3d(path, frames=LENGTH):
 
 
 def test_the_command_gives_the_fixed_keys_and_reasons_without_torch(still_clip, portrait):
-    script = "import sys, atexit; from facedouble.cli import main; "
-    script += "atexit.register(lambda: print('torch' in sys.modules, file=sys.stderr)); main()"
+    script = "import sys; from facedouble.cli import main\n"
+    script += "try: main()\nfinally: print('torch' in sys.modules, file=sys.stderr)"
     command = [sys.executable, "-c", script, "evaluate", still_clip, still_clip, "--face", portrait, "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     found = json.loads(done.stdout)
