@@ -43,6 +43,8 @@ def start_command(*words, prelude=""):
     program = (
         f"from facedouble.jobs.rendering import segments; segments.QUICK_FRAMES = segments.SLOW_FRAMES = {LENGTH}\n"
     )
+    # A background job's children are born ignoring Ctrl-C.
+    program += "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     program += textwrap.dedent(prelude) + "\nfrom facedouble.cli import main; main()"
     command = [sys.executable, "-c", program, *map(str, words)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
