@@ -4,7 +4,7 @@ import contextlib
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -59,3 +59,8 @@ def in_parallel(jobs: Iterable[Callable[[], T]], workers: int) -> Iterator[T]:
         pool.shutdown(wait=False)  # its threads end with the last job, whether or not the caller reads on
         while pending:
             yield pending.popleft().result()
+
+
+def side_by_side(jobs: Sequence[Callable[[], T]]) -> list[T]:
+    """The jobs' results, on two threads if there is more than one. More would only queue for the interpreter's lock."""
+    return list(in_parallel(jobs, 2)) if len(jobs) > 1 else [job() for job in jobs]

@@ -36,14 +36,14 @@ _MPEG = _FINE_QUANTISER | {"flags": "+low_delay", "strict": "unofficial"}
 _VPX = {"deadline": "good", "cpu-used": "5"}
 _VP9 = _VPX | {"row-mt": "1", "b": "0"}
 _CRUDE_SEARCH = "me=dia:subme=1:partitions=i8x8,i4x4:aq-strength=0.6"
-_FEW_FRAMES_HELD = "rc-lookahead=6:sync-lookahead=0"
+_FEW_FRAMES_HELD = "sync-lookahead=0"
 
 RECIPES = {
     "h264": Recipe(
         "H.264",
         "libx264",
         # As faithful as `veryfast` at CRF 16, from a cruder search and more bits.
-        {"preset": "veryfast", "crf": "13.4", "x264-params": f"{_CRUDE_SEARCH}:{_FEW_FRAMES_HELD}"},
+        {"preset": "veryfast", "crf": "14", "x264-params": f"{_CRUDE_SEARCH}:{_FEW_FRAMES_HELD}"},
         {"preset": "veryfast", "qp": "0"},
         even_size=True,
         interlaces=True,

@@ -12,7 +12,7 @@ from facedouble.media.samples import RgbSamples, Samples, quantise
 
 @dataclass(eq=False, kw_only=True)
 class Frame:
-    """Boxes are in upright pixels and lie inside the frame. One thread at a time may use a frame."""
+    """Boxes are in upright pixels and lie inside the frame. While a thread changes a frame, no other may use it."""
 
     samples: Samples
     number: int = 0

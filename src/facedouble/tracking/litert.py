@@ -12,20 +12,31 @@ from facedouble.hush import without_stderr
 
 
 class Network:
-    """One interpreter on one thread; not to be shared between threads."""
+    """Any number of threads may call it. Each call has an interpreter to itself."""
 
     def __init__(self, model: bytes) -> None:
-        self._interpreter = Interpreter(model_content=model, num_threads=1)
+        self._model = model
+        self._idle = [self._interpreter()]
+        self._inputs = [tensor["index"] for tensor in self._idle[0].get_input_details()]
+        self._outputs = [tensor["index"] for tensor in self._idle[0].get_output_details()]
+
+    def _interpreter(self) -> Interpreter:
+        interpreter = Interpreter(model_content=self._model, num_threads=1)
         with without_stderr():  # LiteRT announces its CPU delegate from C++, and has no setting to stop that
-            self._interpreter.allocate_tensors()
-        self._inputs = [tensor["index"] for tensor in self._interpreter.get_input_details()]
-        self._outputs = [tensor["index"] for tensor in self._interpreter.get_output_details()]
+            interpreter.allocate_tensors()
+        return interpreter
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        try:
+            interpreter = self._idle.pop()
+        except IndexError:
+            interpreter = self._interpreter()
         for index, array in zip(self._inputs, inputs, strict=True):
-            self._interpreter.set_tensor(index, array[None])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(index) for index in self._outputs]
+            interpreter.set_tensor(index, array[None])
+        interpreter.invoke()
+        outputs = [interpreter.get_tensor(index) for index in self._outputs]
+        self._idle.append(interpreter)
+        return outputs
 
 
 def parse(model: bytes) -> schema.ModelT:

@@ -1,10 +1,12 @@
 """Follows every face through one shot."""
 
+import functools
 import itertools
 from collections import deque
 
 from facedouble.errors import InputError
 from facedouble.media import Frame
+from facedouble.overlap import side_by_side
 from facedouble.tracking.detector import coincide, same_face
 from facedouble.tracking.finder import Finder
 from facedouble.tracking.follower import Follower, Run
@@ -30,8 +32,8 @@ class ShotTracker:
 
     def add(self, frame: Frame, candidates: list[Window]) -> None:
         self._held.append(frame)
-        lost = [follower for follower in self._following if not follower.step(frame)]
-        self._end(lost)
+        found = side_by_side([functools.partial(follower.step, frame) for follower in self._following])
+        self._end([follower for follower, there in zip(self._following, found, strict=True) if not there])
         self._end(self._strays())
         self._search(frame, candidates + self._finder.detector.search(frame, self._around_the_lost(frame.number)))
         if self._recogniser:

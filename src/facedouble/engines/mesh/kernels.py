@@ -5,7 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from facedouble.surface.quads import Quad, lane, least, load, load_rgb, most, store
+from facedouble.surface.quads import Quad, lane, least, load, load_rgb, most, prefetch, store
 from facedouble.tracking.unwrap import BLACK
 
 LEAST_SHIFT = np.float32(0.04)  # pixels
@@ -135,6 +135,7 @@ def repaint(
             value = _cubic(rgb, source) if cubic else _linear(rgb, source)
             if u >= 0:
                 spot = _between(skins, u * fine - _HALF, v * fine - _HALF)
+                prefetch(skins, 8 * (spot[1] + 2 * len(skins)))  # for the rows to come, as the map outgrows the cache
                 new, old = _texel(skins, spot, 0), _texel(skins, spot, 4)
                 gain = _texel(light, _between(light, u * coarse - _HALF, v * coarse - _HALF), 0)
                 matte, follow = lane(old, 3) * lane(gain, 3), lane(new, 3)
