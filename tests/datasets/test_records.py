@@ -1,5 +1,10 @@
 """A data set's index or a checkpoint's record that was changed is read, or refused in one line."""
 
+from livingswap import makings
+
+makings.skip_without_diffusion()
+# ruff: noqa: E402
+
 import json
 from dataclasses import asdict
 
