@@ -54,5 +54,12 @@ def run_keyframes(order: Order, brief: Brief, workshop: Workshop) -> Report:
     )
     seconds = round(time.perf_counter() - started, 2)
     return Report(
-        folder, engine.name, len(numbers), seconds, numbers, ledger.reports(), plan.left_alone, plate.notes + notes
+        folder,
+        engine.name,
+        len(numbers),
+        seconds,
+        numbers,
+        ledger.reports(ledger.hand_over()),
+        plan.left_alone,
+        plate.notes + notes,
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from facedouble.errors import InputError
 
+MOST_HD_PIXELS = 2048 * 1152
 MAX_PIXELS = 16384 * 8192  # four times an 8K frame, and more than a 100-megapixel photograph
 MAX_BYTES = 4 << 30  # of one picture's channels and parts together: a 4K frame with 240 half-float channels
 MAX_FRAME_DIGITS = 18  # a frame's number must fit in 64 bits

@@ -9,11 +9,11 @@ import numpy as np
 
 from facedouble.box import Box
 from facedouble.media import Frame
+from facedouble.media.limits import MOST_HD_PIXELS
 from facedouble.tracking.detector import Detector, tiles
 from facedouble.tracking.window import Window
 
 _HELD_BYTES = 250e6, 650e6  # for HD, and for more
-_MOST_HD_PIXELS = 2048 * 1152
 _PERIOD = (8, 48)  # frames
 _WHOLE_FRAME_EVERY = 6
 _CELL = 16  # pixels a side: half the smallest face
@@ -30,7 +30,7 @@ class Swept:
 
 def period(frame: Frame) -> int:
     """The frames in which every tile has its turn. As many are held, to follow a new face back to where it came in."""
-    room = _HELD_BYTES[frame.width * frame.height > _MOST_HD_PIXELS]
+    room = _HELD_BYTES[frame.width * frame.height > MOST_HD_PIXELS]
     return min(max(int(room / frame.samples.nbytes), _PERIOD[0]), _PERIOD[1])
 
 

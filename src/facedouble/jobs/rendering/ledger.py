@@ -57,10 +57,9 @@ class Ledger:
             for person in [*self._swapped]
         ]
 
-    def reports(self, findings: Findings | None = None) -> list[PersonReport]:
-        """Of all that has been handed over, or else of what has not."""
+    def reports(self, findings: Findings) -> list[PersonReport]:
         drawn, showing = defaultdict[int, list[Span]](list), defaultdict[int, list[Span]](list)
-        for number, swapped, shown in self.hand_over() if findings is None else findings:
+        for number, swapped, shown in findings:
             drawn[number] += swapped
             showing[number] += shown
         reports = []

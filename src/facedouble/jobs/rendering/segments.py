@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from facedouble.engines.interface import Engine
 from facedouble.media import Plate
+from facedouble.media.limits import MOST_HD_PIXELS
 from facedouble.tracking.track import Span
 
 QUICK_FRAMES = 250  # encoders begin a new group of pictures about this often anyway
 SLOW_FRAMES = 100
-_MOST_QUICK_PIXELS = 2048 * 1152
 
 Findings = list[tuple[int, list[Span], list[Span]]]  # a person, where they were swapped, and where they may still show
 
@@ -25,7 +25,7 @@ class Segment:
 
 
 def segment_length(plate: Plate, engine: Engine) -> int:
-    quick = engine.name == "mesh" and plate.kind == "video" and plate.width * plate.height <= _MOST_QUICK_PIXELS
+    quick = engine.name == "mesh" and plate.kind == "video" and plate.width * plate.height <= MOST_HD_PIXELS
     return QUICK_FRAMES if quick else SLOW_FRAMES
 
 
