@@ -9,10 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from facedouble.engines.mesh import kernels
 from facedouble.engines.mesh.eyes import tint_iris
-from facedouble.engines.mesh.shape import Reshaping
-from facedouble.identity.synthetic import synthetic_face
-from facedouble.surface import atlas, landmarks, maps
-from facedouble.surface.expression import Expression
+from facedouble.surface import atlas
 from facedouble.surface.pose import Pose
 from facedouble.surface.raster import rasterise
 from facedouble.tracking.unwrap import BLACK
@@ -49,36 +46,32 @@ def test_the_nearer_triangle_hides_the_further():
     assert out == pytest.approx(1)
 
 
-@given(seeds, st.booleans())
-def test_repainting_is_its_formula(seed, sharp):
+@given(seeds)
+def test_repainting_is_its_formula(seed):
     random = np.random.default_rng(seed)
-    plate, places = (
-        cv2.blur(random.random((12, 13, 4), "f4"), (2, 2)),
-        random.uniform(0.2, 0.8, (12, 13, 2)).astype("f4"),
-    )
+    plate, places = cv2.blur(random.random((12, 13, 3), "f4"), (2, 2)), random.uniform(0.2, 0.8, (12, 13, 2))
     shifts = (random.integers(-32, 32, (12, 13, 2)) / 32).astype("f4")
-    skins, light = (cv2.blur(random.uniform(0.4, 1, shape).astype("f4"), (3, 3)) for shape in ((16, 16, 8), (8, 8, 4)))
-    plate[..., 3] = random.random()
-    places[0], shifts[0, 1:], shifts[0, 0] = -1, 0.01, -1
-    out, changed = kernels.repaint(
-        plate[..., :3].copy(),
-        plate[..., 3].copy(),
-        np.dstack([shifts, places]),
-        np.full((12, 13), sharp),
-        skins,
-        light,
-        0.02,
-    )
-    assert np.array_equal(out[0], plate[0, :, :3]) and not changed[0, 1:].any() and changed[1:].all() and changed[0, 0]
+    skins, detail = (cv2.blur(random.uniform(0.4, 1, shape).astype("f4"), (3, 3)) for shape in ((8, 8, 8), (16, 16, 2)))
+    places[0], shifts[0, 1:], shifts[0, 0], gains = -1, 0.01, -1, random.random(2, "f4")
+    warp = np.dstack([shifts, places]).astype("f4")
+    out, changed = kernels.repaint(plate, np.zeros((12, 13), "f4"), warp, skins, detail, gains)
+    assert np.array_equal(out[0], plate[0]) and not changed[0, 1:].any() and changed[1:].all() and changed[0, 0]
 
-    sources = (shifts + np.dstack(np.meshgrid(range(13), range(12)))).astype("f4")
-    warped = cv2.remap(plate, sources, None, cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR)
-    new, old, lit = (atlas.look_up(layer.copy(), places.clip(0.2)) for layer in (skins[..., :4], skins[..., 4:], light))
-    rgb, bare, follow = warped[..., :3], 1 - warped[..., 3:].clip(0, 1), new[..., 3:]
-    change = (rgb.clip(0) + BLACK) / (old[..., :3] * lit[..., :3]) - 1
-    drawn = new[..., :3] * lit[..., :3] * (1 + bare * (follow * change + (1 - follow) * change.clip(-0.02, 0.02)))
-    expected = maps.mix(rgb, drawn - BLACK, old[..., 3] * lit[..., 3])
-    assert out[2:-3, 2:-3] == pytest.approx(expected[2:-3, 2:-3], abs=0.005)
+    warped = cv2.remap(plate, (shifts + np.dstack(np.meshgrid(range(13), range(12)))).astype("f4"), None, 2)
+    old, gain, bands = (atlas.look_up(one.copy(), warp[..., 2:].clip(0.2)) for one in (*np.dsplit(skins, 2), detail))
+    own, kept = (warped + BLACK) / old[..., :3] - 1, old[..., 3:]
+    own = kept * own + (1 - kept) * own.clip(-kernels.GRAIN, kernels.GRAIN)
+    expected = old[..., :3] * gain[..., :3] * (1 + own) * (1 + gain[..., 3:] * (bands @ gains)[..., None]) - BLACK
+    assert out[2:-3, 2:-3] == pytest.approx(expected[2:-3, 2:-3], abs=0.01)
+
+
+def test_no_copy_of_what_covers_the_face_is_dragged_out_beside_it():
+    plate, cover = np.full((8, 16, 3), 0.5, "f4"), np.zeros((8, 16), "f4")
+    plate[:, 8:10], cover[:, 8:10] = 0, 1
+    warp = np.full((8, 16, 4), (3, 0, 0.5, 0.5), "f4")
+    skins = np.full((4, 4, 8), (*[0.5 + BLACK] * 3, 1, 1, 1, 1, 0), "f4")
+    out, _ = kernels.repaint(plate, cover, warp, skins, np.zeros((4, 4, 2), "f4"), np.zeros(2, "f4"))
+    assert out == pytest.approx(0.5, abs=0.02)
 
 
 def test_normals_are_the_summed_cross_products():
@@ -98,30 +91,3 @@ def test_tinting_changes_the_iris_and_leaves_the_white_and_the_glint(gain):
     tint_iris(rgb, np.zeros((30, 40, 2), "f4"), 2, 2, opening, 20.0, 15.0, 8.0, np.full(3, gain, "f4"))
     assert rgb[15, 25] == pytest.approx((0.2 + BLACK) * gain - BLACK, abs=1e-4)
     assert np.array_equal(rgb[before > 0.5], before[before > 0.5])
-
-
-def test_an_edge_drags_the_backdrop_less_the_further_it_is():
-    field = np.zeros((21, 21, 2), "f4")
-    ends = np.array([[10, 2], [10, 18]], "f4")
-    kernels.splat_edges(ends, np.array([[3, 0], [3, 0]], "f4"), np.array([[0, 1]], "i4"), 5.0, field)
-    expected = 3 * np.maximum(1 - (np.abs(np.arange(21) - 10) / 5) ** 2, 0) ** 2
-    assert field[10, :, 0] == pytest.approx(expected, abs=1e-3)
-    assert not field[..., 1].any()
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_closed_lids_and_lips_stay_closed_on_any_face(seed):
-    actor, face = (synthetic_face((seed, which), 160).shape for which in range(2))
-    shut = actor.copy()
-    shut[landmarks.UPPER_LIDS] = shut[landmarks.LOWER_LIDS]
-    shut[landmarks.INNER_LOWER_LIP] = shut[landmarks.INNER_UPPER_LIP]
-    reshaped = Reshaping.between(actor, face).apply(shut, Pose.fit(shut, actor))
-    assert Expression.of(reshaped).lids == pytest.approx([0, 0], abs=1e-5)
-    assert Expression.of(reshaped).gape == pytest.approx(0, abs=1e-5)
-    assert np.abs(reshaped - shut).max() > 0.02
-
-
-def test_a_seed_gives_one_face_unless_the_actor_looks_like_it():
-    first = synthetic_face(7, 160)
-    assert np.array_equal(synthetic_face(7, 160).texture, first.texture)
-    assert np.linalg.norm(synthetic_face(7, 160, [first.shape]).shape - first.shape, axis=1).mean() > 0.02

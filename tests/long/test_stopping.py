@@ -9,7 +9,7 @@ from long.stopping import LENGTH, Counter, content, names, shorten_segments, sta
 
 import facedouble
 from facedouble import InputError
-from facedouble.engines.mesh.painter import Painter
+from facedouble.engines import mesh
 from facedouble.media import video
 from facedouble.tracking.detector import Detector
 
@@ -85,7 +85,7 @@ def test_a_sequence_killed_while_it_is_moved_into_place_is_made_whole(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "calls"), [(Detector, "search", 5), (Painter, "paint", 9), (video, "converted", FRAMES + 25)]
+    ("owner", "name", "calls"), [(Detector, "search", 5), (mesh, "paint", 9), (video, "converted", FRAMES + 25)]
 )
 def test_an_error_on_any_thread_ends_the_run(owner, name, calls, shot, tmp_path_factory, monkeypatch):
     def failing(*given, real=getattr(owner, name), made=[]):  # noqa: B006, B008

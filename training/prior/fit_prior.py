@@ -1,4 +1,4 @@
-"""Fits the mean texture, the smile, and the ways in which faces vary: `prior.npz` and `variation.npz`.
+"""Fits the mean texture and the smile: `prior.npz`.
 
 python training/prior/fit_prior.py GALLERY src/facedouble/identity
 
@@ -23,8 +23,6 @@ from facedouble.tracking.finder import Finder
 from facedouble.tracking.unwrap import unwrap
 
 SIZE = 224
-COMPONENTS = 56
-SHAPE_WEIGHT = 12.0  # makes shape count about as much as texture in the joint components
 
 
 def read_gallery(folder: Path) -> tuple[np.ndarray, ...]:
@@ -76,26 +74,6 @@ def main(gallery: str, folder: str) -> None:
         texture=(mean - smile_texture[..., None] * causes[:, 1].mean()).astype(np.float16),
         smile_texture=smile_texture.astype(np.float16),
         moves=moves.astype(np.float32),
-    )
-
-    # Variation is fitted on half faces, with their light taken out.
-    grey = (textures - mean) @ maps.LUMA - smile_texture * (causes[:, 1] - causes[:, 1].mean())[:, None, None]
-    grey = np.stack([g - maps.local_mean(g, regions(SIZE).skin, 0.15) for g in grey.astype(np.float32)])
-    sideways = np.stack([maps.blur(g - g[:, ::-1], 0.03) / 2 for g in grey])
-    halves = ((grey - sideways) * regions(SIZE).surface)[:, :, : SIZE // 2]
-    rest = shapes - np.tensordot(causes[:, 1:3], moves, axes=1)
-    rest = (rest + mirrored(rest)) / 2
-    rows = np.hstack([halves.reshape(len(rest), -1), SHAPE_WEIGHT * rest.reshape(len(rest), -1)])
-    _, spread, components = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
-    components = components[:COMPONENTS] * spread[:COMPONENTS, None] / np.sqrt(len(rows))
-    half, shape = np.split(components, [halves[0].size], axis=1)
-    steps = np.abs(half).max(axis=1) / 60
-    np.savez_compressed(
-        Path(folder, "variation.npz"),
-        shape=rest.mean(axis=0).astype(np.float32),
-        shapes=(shape / SHAPE_WEIGHT).reshape(COMPONENTS, -1, 3).astype(np.float16),
-        halves=np.round(half / steps[:, None]).reshape(COMPONENTS, SIZE, -1).astype(np.int8),
-        steps=steps.astype(np.float32),
     )
 
 

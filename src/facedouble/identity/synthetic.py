@@ -3,52 +3,86 @@
 from collections.abc import Sequence
 from importlib import resources
 
+import cv2
 import numpy as np
 
 from facedouble.identity.face import Face
 from facedouble.identity.prior import prior
+from facedouble.identity.traits import OLDEST, YOUNGEST, Traits
 from facedouble.surface import atlas, maps
 from facedouble.surface.regions import regions
 
 _CANDIDATES = 12
 _UNLIKE = 0.025  # eye distances between two shapes, on average; one person differs from frame to frame by 0.01
-_IRISES = np.array([[-1.2, -1.4, -1.5], [-0.8, -0.95, -1.1], [-0.65, -0.65, -0.85], [-0.7, -0.55, -0.45]], np.float32)
-_BOLDNESS = 0.85  # of the fitted spread
-_WRINKLES = 0.5
-_PORES = 0.05  # in log brightness; the fitted components are too smooth to be skin
+_FURTHEST = 1.6  # standard deviations along any one way of varying, so that no feature is extreme
+_USUAL_AGES = (25, 55)
+_IRISES = np.array([[-1.2, -1.4, -1.5], [-1.0, -1.2, -1.3], [-0.8, -0.95, -1.1], [-0.65, -0.65, -0.85]], np.float32)
+_WRINKLES = 0.4
+# In log brightness. The fitted components are too smooth to be skin or hair.
+_PORES, _BROW_HAIRS = 0.02, 0.22
+_HAIR_MAP = 448  # texels, at which a hair is about one wide
 
 
 def synthetic_face(
-    seed: int | Sequence[int], size: int, unlike: Sequence[np.ndarray] = (), furthest: bool = False
+    seed: int | Sequence[int],
+    size: int,
+    unlike: Sequence[np.ndarray] = (),
+    feminine: float | None = None,
+    age: float | None = None,
 ) -> Face:
     """A seed always gives the same face, unless that is shaped like one in `unlike`: then the next that is not.
 
-    With `furthest`, it is the least like them of all that the seed gives.
+    The seed also settles whichever of `Traits` are not given.
     """
     with resources.files(__package__).joinpath("variation.npz").open("rb") as file:
         model = dict(np.load(file))
     random = np.random.default_rng(seed)
-    draws = random.normal(size=(_CANDIDATES, len(model["steps"]))).clip(-1.8, 1.8).astype(np.float32) * _BOLDNESS
-    shapes = model["shape"] + np.tensordot(draws, model["shapes"].astype(np.float32), axes=1)
+    drawn = Traits(float(random.integers(2)), random.uniform(*_USUAL_AGES))
+    causes = trait_terms(Traits(drawn.feminine if feminine is None else feminine, drawn.age if age is None else age))
+    draws = random.normal(size=(_CANDIDATES, len(model["steps"]) - len(causes))).clip(-_FURTHEST, _FURTHEST)
+    draws = np.hstack([np.tile(causes, (_CANDIDATES, 1)), draws]).astype(np.float32)
+    shapes = atlas.atlas().shape + np.tensordot(draws, model["shapes"].astype(np.float32), axes=1)
     apart = np.full(_CANDIDATES, np.inf)
     for other in unlike:
         apart = np.minimum(apart, np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1))
-    chosen = int(np.minimum(apart, np.inf if furthest else _UNLIKE).argmax())
+    chosen = int(np.minimum(apart, _UNLIKE).argmax())
 
-    half = np.tensordot(draws[chosen] * model["steps"], model["halves"], axes=1)
-    size = max(size, len(half))
-    # A sum of other faces' wrinkles is blotchy, and half of them would come out as bright lines.
-    grey, plain = np.hstack([half, half[:, ::-1]]), maps.blur(regions(len(half)).skin, 0.03)
-    grey = maps.mix(grey, _WRINKLES * np.minimum(grey, maps.blur(grey, 0.04)), plain)
-    texture = maps.resize(prior().texture + grey[..., None], size)
-    texture = 1.5 * texture - 0.5 * maps.blur(texture, 0.015)
-    iris = _IRISES[random.integers(len(_IRISES))]
-    for grain, strength in ((256, _PORES), (64, _PORES / 5)):
-        texture += strength * maps.resize(random.normal(0, 0.5, (grain, grain)).astype(np.float32), size)[..., None]
+    weights, count = draws[chosen] * model["steps"], len(causes)
+    usual, own = (np.tensordot(weights[part], model["halves"][part], axes=1) for part in (np.s_[:count], np.s_[count:]))
+    usual, own = (np.hstack([half, half[:, ::-1]]) for half in (usual, own))
+    # A sum of other faces' wrinkles and stubble is blotchy, and half of them would come out as bright lines.
+    own = maps.mix(own, _WRINKLES * np.minimum(own, maps.blur(own, 0.04)), maps.blur(regions(len(own)).skin, 0.03))
+    texture = maps.resize(prior().texture + (usual + own)[..., None], max(size, len(own)))
     return Face(
         shapes[chosen],
-        texture,
+        texture + _hairs_and_pores(texture @ maps.LUMA, random)[..., None],
         atlas.spread(atlas.facing(atlas.vertices(shapes[chosen]))[:, None], 96)[..., 0],
-        iris,
+        _IRISES[random.integers(len(_IRISES))],
         coloured=True,
     )
+
+
+def trait_terms(traits: Traits) -> np.ndarray:
+    """What the first of the fitted components are multiplied by."""
+    sex, age = 2 * traits.feminine - 1, 2 * (traits.age - YOUNGEST) / (OLDEST - YOUNGEST) - 1
+    return np.array([1, sex, age, sex * age])
+
+
+def _hairs_and_pores(grey: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Hairs grow where the brows are dark: upright by the nose, and lying ever flatter outwards."""
+    parts, (x, _) = regions(len(grey)), atlas.coordinates(_HAIR_MAP)
+    noise, pores = random.standard_normal((2, _HAIR_MAP, _HAIR_MAP), np.float32)
+    hairs = np.zeros_like(noise)
+    for middle, degrees in ((0.15, 70), (0.35, 30), (0.55, 10), (0.75, -12), (0.95, -30)):
+        for side in (-1, 1):
+            stroke, (across, up) = (
+                np.zeros((11, 11), np.float32),
+                np.rint(5 * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])).astype(int),
+            )
+            cv2.line(stroke, (5 - side * across, 5 + up), (5 + side * across, 5 - up), 1)
+            hairs += cv2.filter2D(noise, -1, stroke / np.linalg.norm(stroke)) * np.maximum(
+                1 - np.abs(side * x - middle) / 0.2, 0
+            )
+    dark = parts.brows * maps.ramp(grey - maps.local_mean(grey, parts.skin, 0.15), -0.05, -0.5)
+    hairs, pores = (maps.resize(cv2.GaussianBlur(each, (0, 0), 0.6), len(grey)) for each in (hairs, pores))
+    return _BROW_HAIRS * dark * hairs + _PORES * pores

@@ -10,7 +10,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 _FLOATS, _INDEX = ir.VectorType(ir.FloatType(), 4), ir.IntType(32)
@@ -79,22 +78,6 @@ def store(_: Any, array: Any, start: Any, value: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return (types.void(array, types.intp, _QUAD), generate) if _is_packed(array) else None
-
-
-@intrinsic
-def prefetch(_: Any, array: Any, start: Any) -> Any:
-    """Hints that the floats from `start` on will soon be read. It does no harm outside the array."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, arguments), ir.IntType(8).as_pointer())
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
-        reading, kept_near, data = _INDEX(0), _INDEX(2), _INDEX(1)
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"),
-            [address, reading, kept_near, data],
-        )
-
-    return (types.void(array, types.intp), generate) if _is_packed(array) else None
 
 
 @intrinsic

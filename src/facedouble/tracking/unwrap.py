@@ -1,6 +1,7 @@
 """Lays a crop flat on the surface map."""
 
 import functools
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -10,6 +11,7 @@ from facedouble.surface import atlas, landmarks, maps
 from facedouble.tracking.crop import Crop
 
 BLACK = 0.03  # added before taking logs, so that noise in the shadows does not count as detail
+_COARSE = 128  # texels: a map this small is made for every frame, and a larger one only for a portrait or a keyframe
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ def unwrap(crop: Crop, size: int) -> Flat:
         at[:, :2] /= 2
     x, y, facing, _ = cv2.split(atlas.spread(at, size, outside=-9))
     picture = cv2.merge([rgb, cover])
-    flat = cv2.remap(picture, x, y, cv2.INTER_CUBIC if size > 128 else cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    if size <= _COARSE and texels_a_pixel < 1:  # or what is too fine for the map would shimmer on it
+        picture = cv2.GaussianBlur(picture, (3, 3), 0.5 * math.sqrt(texels_a_pixel**-2 - 1))
+    flat = cv2.remap(picture, x, y, cv2.INTER_CUBIC if size > _COARSE else cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     inside = (x > -1) & (y > -1) & (x < picture.shape[1]) & (y < picture.shape[0])
     return Flat(
         to_log(cv2.cvtColor(flat, cv2.COLOR_RGBA2RGB)), np.maximum(facing, 0), np.clip(1 - flat[..., 3], 0, 1) * inside

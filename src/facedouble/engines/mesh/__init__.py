@@ -1,4 +1,4 @@
-"""The default engine: settles the new face once for each track, and takes everything that moves from the plate."""
+"""The default engine: reshapes each frame's own face, and repaints it as a small network says."""
 
 import functools
 from collections.abc import Iterator
@@ -8,18 +8,17 @@ import numpy as np
 from facedouble.engines.interface import Keyframe, Patch, Role
 from facedouble.engines.mesh.actor import Actor, ActorStudy
 from facedouble.engines.mesh.keyed import looks_through
-from facedouble.engines.mesh.look import Look, look_for
-from facedouble.engines.mesh.painter import Painter
+from facedouble.engines.mesh.look import Look
+from facedouble.engines.mesh.painter import paint
 from facedouble.keyframing.choice import unrest
 from facedouble.overlap import in_parallel
 from facedouble.tracking.crop import MARGIN, Crop
-from facedouble.tracking.unwrap import size_for
 
 _PAINTERS = 2  # threads; with one, the encoder's threads crowd it out and then run dry
 _LEAST_HORIZON = 125  # frames
 _CALM_ENOUGH = 25  # frames
 _KEYFRAMES_STUDIED = 6
-_CALM_FRAMES_STUDIED = 8  # besides the keyframes, to average grain and passing shadows away
+_CALM_FRAMES_STUDIED = 8  # besides the keyframes, to average the mesh's errors and passing hands away
 
 
 class MeshEngine:
@@ -43,7 +42,7 @@ class MeshTake:
         early = [number for number in role.keyframes if number < track.first + horizon]
         chosen = sorted(early, key=self._share)[-_KEYFRAMES_STUDIED:]
         self.wanted = sorted({*chosen, *sorted(calmest, key=self._share)[-_CALM_FRAMES_STUDIED:]})
-        self._study = ActorStudy(size_for(float(np.percentile(track.pose.scale, 90))))
+        self._study = ActorStudy()
 
     def _share(self, number: int) -> float:
         return float(np.exp(-min(self._unrest[number - self._role.track.first] - self._unrest.min(), 12) / 2))
@@ -52,13 +51,12 @@ class MeshTake:
         self._study.add(crop, self._share(crop.number))
 
     @functools.cached_property
-    def learnt(self) -> tuple[Actor, Painter, Look]:
-        """From the frames studied, which ends the study. The look is that of the role's face."""
+    def learnt(self) -> tuple[Actor, Look]:
+        """From the frames studied. The look is that of the role's face."""
         actor = self._study.result()
-        del self._study  # its frames are many times the size of what was learnt from them
-        return actor, Painter(actor), look_for(actor, self._role.face, self._role.hiding)
+        return actor, Look.of(actor, self._role.face, self._role.hiding)
 
     def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
-        actor, painter, look = self.learnt
-        look_at = looks_through(keyframes, look, actor, painter)
-        return in_parallel((functools.partial(painter.paint, crop, look_at(crop.number)) for crop in crops), _PAINTERS)
+        actor, look = self.learnt
+        look_at = looks_through(keyframes, look, actor, self._role.track)
+        return in_parallel((functools.partial(paint, crop, look_at(crop.number)) for crop in crops), _PAINTERS)

@@ -9,7 +9,7 @@ from facedouble.identity.iris import iris_circles
 from facedouble.surface import landmarks, maps
 from facedouble.tracking.unwrap import BLACK
 
-_GAIN = (-0.8, 0.45)  # in log brightness; a dark iris has too little pattern to be lightened further
+_GAIN = (-0.6, 0.25)  # in log brightness; a dark iris has too little pattern to be lightened further
 _LUMA = tuple(maps.LUMA)
 
 

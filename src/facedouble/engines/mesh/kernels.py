@@ -5,39 +5,15 @@ from typing import Any
 import numba
 import numpy as np
 
-from facedouble.surface.quads import Quad, lane, least, load, load_rgb, most, prefetch, store
+from facedouble.surface.quads import Quad, lane, least, load, load_rgb, most, store
 from facedouble.tracking.unwrap import BLACK
 
 LEAST_SHIFT = np.float32(0.04)  # pixels
+GRAIN = np.float32(0.025)  # detail this faint, as a share of the brightness, is pores and noise, and always stays
+_DRAG = np.float32(2)  # the cover is soft, and is already half there at a thing's edge
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)  # Python's own would widen the arithmetic
 # By LLVM, and not by Numba, which would count references to the arrays at every pixel.
 _inlined = numba.njit(forceinline=True, fastmath=True, error_model="numpy")
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def splat_edges(points: np.ndarray, shifts: np.ndarray, edges: np.ndarray, reach: float, field: np.ndarray) -> None:
-    """Spreads the shifts of a mesh's edges over a coarse `field` (h × w × 2), fading to nothing `reach` cells away."""
-    height, width = field.shape[:2]
-    weights = np.full((height, width), np.float32(1e-9))
-    for index in range(len(edges)):
-        a, b = edges[index, 0], edges[index, 1]
-        ax, ay, dx, dy = points[a, 0], points[a, 1], points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
-        length = dx * dx + dy * dy + 1e-6
-        for row in range(max(int(ay + min(dy, 0) - reach), 0), min(int(ay + max(dy, 0) + reach) + 1, height)):
-            for column in range(max(int(ax + min(dx, 0) - reach), 0), min(int(ax + max(dx, 0) + reach) + 1, width)):
-                along = min(max(((column - ax) * dx + (row - ay) * dy) / length, 0.0), 1.0)
-                apart = (ax + along * dx - column) ** 2 + (ay + along * dy - row) ** 2
-                near = 1 - apart / (reach * reach)
-                if near > 0:
-                    weight = near / (apart + 0.25) ** 2
-                    weights[row, column] += weight
-                    for axis in range(2):
-                        shift = shifts[a, axis] + along * (shifts[b, axis] - shifts[a, axis])
-                        field[row, column, axis] += weight * near * near * shift
-    for row in range(height):
-        for column in range(width):
-            for axis in range(2):
-                field[row, column, axis] /= weights[row, column]
 
 
 @_inlined
@@ -66,6 +42,15 @@ def _texel(layer: np.ndarray, spot: tuple[Any, ...], channel: int) -> Quad:
     top, bottom = spot[0] * step + channel, spot[1] * step + channel
     corners = load(layer, top), load(layer, top + step), load(layer, bottom), load(layer, bottom + step)
     return _blend(corners, spot[2], spot[3])
+
+
+@_inlined
+def _bands(detail: np.ndarray, spot: tuple[Any, ...], middle: np.float32, finest: np.float32) -> np.float32:
+    """The weighted sum of a map's two channels. One quad holds both of two texels side by side."""
+    top = load(detail, 2 * spot[0])
+    both = top + (load(detail, 2 * spot[1]) - top) * spot[3]
+    left, right = lane(both, 0) * middle + lane(both, 1) * finest, lane(both, 2) * middle + lane(both, 3) * finest
+    return left + (right - left) * spot[2]
 
 
 @_inlined
@@ -101,26 +86,20 @@ def _cubic(rgb: np.ndarray, spot: tuple[Any, ...]) -> Quad:
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def repaint(
-    rgb: np.ndarray,
-    cover: np.ndarray,
-    warp: np.ndarray,
-    sharp: np.ndarray,
-    skins: np.ndarray,
-    light: np.ndarray,
-    grain: float,
+    rgb: np.ndarray, cover: np.ndarray, warp: np.ndarray, skins: np.ndarray, detail: np.ndarray, gains: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The new skin under this frame's light, with what the plate does that the actor's steady face does not.
+    """The warped plate with its smooth skin exchanged for the new one, and its finer detail laid back on top.
 
-    `rgb` and `cover` are the crop's, and `warp` is each pixel's shift and place. Cubic interpolation is kept for the
-    pixels that are `sharp`. The others are surface maps: `skins` holds the new colour, `Look.follow`, the actor's
-    colour and the steady matte, and `light` a gain of colour and this frame's matte.
+    `rgb` and `cover` are the crop's, and `warp` is each pixel's shift and place. `skins` is a surface map of the old
+    colour, the share of its detail that stays, a gain of colour, and the share of the portrait's detail that comes in.
+    `detail` and `gains` are those of `Detail`.
     Returns the colour, and 1 for each pixel that is on the face or has moved.
     """
     height, width = cover.shape
     # A quad runs one float past its pixel's three.
     out, changed = np.empty(height * width * 3 + 1, np.float32), np.ones((height, width), np.float32)
-    black, noise, fine, coarse = np.float32(BLACK), np.float32(grain), np.float32(len(skins)), np.float32(len(light))
-    covers = cover.ravel()
+    black, coarse, fine = np.float32(BLACK), np.float32(len(skins)), np.float32(len(detail))
+    covers, (middle, finest), detailed = cover.ravel(), gains, gains.any()
     for row in range(height):
         for column in range(width):
             pixel = row * width + column
@@ -131,17 +110,18 @@ def repaint(
                 store(out, 3 * pixel, load_rgb(rgb, 3 * pixel))
                 continue
             source = _between(rgb, x, y)
-            cubic = sharp[row, column] and 1 <= x < width - 2 and 1 <= y < height - 2
+            cubic = u >= 0 and 1 <= x < width - 2 and 1 <= y < height - 2  # the backdrop does without
             value = _cubic(rgb, source) if cubic else _linear(rgb, source)
             if u >= 0:
-                spot = _between(skins, u * fine - _HALF, v * fine - _HALF)
-                prefetch(skins, 8 * (spot[1] + 2 * len(skins)))  # for the rows to come, as the map outgrows the cache
-                new, old = _texel(skins, spot, 0), _texel(skins, spot, 4)
-                gain = _texel(light, _between(light, u * coarse - _HALF, v * coarse - _HALF), 0)
-                matte, follow = lane(old, 3) * lane(gain, 3), lane(new, 3)
-                bare = _ONE - _within(covers[np.uint64(source[0])], _ONE)  # it is too soft to need interpolating
-                change = (most(value, _ZERO) + black) / (old * gain) - _ONE
-                change = (change * follow + least(most(change, -noise), noise) * (_ONE - follow)) * bare
-                value = value + (new * gain * (change + _ONE) - black - value) * matte
+                spot = _between(skins, u * coarse - _HALF, v * coarse - _HALF)
+                old, gain = _texel(skins, spot, 0), _texel(skins, spot, 4)
+                # Whatever covers the face stays where it is, so no copy of it may be dragged out beside it.
+                dragged = _within(_DRAG * (covers[np.uint64(source[0])] - covers[pixel]), _ONE)
+                lost, own, grain = _ONE - lane(old, 3) * (_ONE - dragged), value + black - old, old * GRAIN
+                value = (old + own - (own - least(most(own, grain * -_ONE), grain)) * lost) * gain
+                if detailed:
+                    spot = _between(detail, u * fine - _HALF, v * fine - _HALF)
+                    value = value * (_ONE + lane(gain, 3) * _bands(detail, spot, middle, finest))
+                value = value - black
             store(out, 3 * pixel, value)
     return out[:-1].reshape(height, width, 3), changed

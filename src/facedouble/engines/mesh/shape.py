@@ -1,7 +1,9 @@
 """Gives the actor's moving mesh the new face's proportions, and leaves its movement alone."""
 
+import functools
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from facedouble.surface import landmarks, maps
@@ -9,9 +11,73 @@ from facedouble.surface.atlas import atlas
 from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
 
+# Lengths are in eye distances.
 _DEPTH = 0.4  # the mesh's depth is mostly a guess, so only this share of a difference in it is believed
-_EYE_OPENING = (0.92, 1.12)  # limits on the ratio between the new eye's opening and the actor's
-_OUTLINE_REACH = 0.12  # eye distances; a jaw that moved further would drag the background visibly
+_MOST_OFFSET = 0.18
+_JAW_REACH = 0.045  # a jaw that moved further would drag the neck and the background visibly
+_JAW_SMOOTHING = 0.45  # any finer change of the outline reads as a lump
+_RIM = (0.42, 0.04)  # the distances from the outline over which the features' offsets give way to its own
+_MOST_STRETCH = 0.1  # of an eye or the teeth; beyond it an iris looks oval
+_MOST_TILT = 0.1  # radians, of an eye
+_MOST_SWELL = 0.07  # of a lip or a lid, against its opening
+_EYE_REACH, _MOUTH_REACH = (0.0, 0.12), (0.0, 0.11)  # skin this near an opening moves wholly, and partly, with it
+
+
+@dataclass(frozen=True)
+class _Opening:
+    """An eye or the mouth. What shows through it is solid, so it may only shift, stretch and tilt."""
+
+    edge: np.ndarray  # landmarks
+    hold: np.ndarray  # 478 × 1: how far each landmark moves with it
+    near: np.ndarray  # 478 × 1: its lids or lips, and the skin just beyond
+    most_tilt: float
+
+
+@functools.cache
+def _openings() -> tuple[_Opening, ...]:
+    """The eyes, then the mouth."""
+
+    def opening(edge: np.ndarray, inside: np.ndarray, reach: tuple[float, float], most_tilt: float) -> _Opening:
+        apart = _distances(np.concatenate([edge, inside])).min(axis=1, keepdims=True)
+        return _Opening(
+            edge, maps.ramp(apart, reach[1], reach[0]), maps.ramp(apart, 2.5 * reach[1], reach[1]), most_tilt
+        )
+
+    eyes = zip(landmarks.EYES, landmarks.IRISES, strict=True)
+    mouth = opening(landmarks.MOUTH, landmarks.MOUTH_CORNERS, _MOUTH_REACH, 0.0)
+    return *(opening(edge, iris, _EYE_REACH, _MOST_TILT) for edge, iris in eyes), mouth
+
+
+def _distances(to: np.ndarray) -> np.ndarray:
+    """On the mean face, seen from the front: 478 × len(to)."""
+    mean = atlas().shape[:, :2]
+    return np.linalg.norm(mean[:, None] - mean[to], axis=2)
+
+
+@functools.cache
+def _outline_weights() -> tuple[np.ndarray, np.ndarray]:
+    """How each landmark follows the outline's points (478 × 36), and how far it does so at all (478 × 1)."""
+    apart, height = _distances(landmarks.OUTLINE), atlas().shape[:, 1:2]
+    weights = np.exp(-np.square(apart / _JAW_SMOOTHING) / 2)
+    # Hair and ears stay the actor's, so above the jaw the outline must meet them where it did.
+    weights *= maps.ramp(height, 0.4, 1.4) / weights.sum(axis=1, keepdims=True)
+    # Measured to the line between the points, or the jaw would ripple from each to the next.
+    mean = atlas().shape[:, :2].astype(float)
+    inside = [cv2.pointPolygonTest(atlas().shape[landmarks.OUTLINE, :2], tuple(point), True) for point in mean]
+    return weights, maps.ramp(np.array(inside)[:, None], *_RIM)
+
+
+def _limited(offsets: np.ndarray, most: float) -> np.ndarray:
+    length = np.linalg.norm(offsets, axis=1, keepdims=True) + 1e-6
+    return offsets * (most * np.tanh(length / most) / length)
+
+
+def _solid(offsets: np.ndarray, opening: _Opening) -> np.ndarray:
+    """For every landmark, the shift, sideways stretch and tilt that are nearest the offsets of this opening."""
+    across = atlas().shape[:, :1] - atlas().shape[opening.edge, 0].mean()
+    slope = across[opening.edge, 0] @ offsets[opening.edge] / np.square(across[opening.edge]).sum()
+    most = np.array([_MOST_STRETCH, opening.most_tilt, 0])
+    return offsets[opening.edge].mean(axis=0) + across * slope.clip(-most, most)
 
 
 @dataclass(frozen=True)
@@ -23,28 +89,20 @@ class Reshaping:
     def between(cls, actor: np.ndarray, face: np.ndarray) -> "Reshaping":
         """From two shapes at rest."""
         ratio = Expression.of(face).lids.mean() / max(Expression.of(actor).lids.mean(), 0.02)
-        return cls.by(Pose.fit(face, actor).to_head(face) - actor, float(np.clip(ratio, *_EYE_OPENING)))
+        offsets = Pose.fit(face, actor).to_head(face) - actor
+        return cls.by(offsets, float(np.clip(ratio, 1 - _MOST_STRETCH, 1 + _MOST_STRETCH)))
 
     @classmethod
     def by(cls, offsets: np.ndarray, opening: float) -> "Reshaping":
         """As near these offsets as the plate allows."""
-        offsets = offsets.copy()
-        offsets[:, 2] *= _DEPTH
-        # Hair and ears stay the actor's, so the forehead must meet them where it did.
-        mean = atlas().shape
-        rim = np.linalg.norm(mean[:, None, :2] - mean[landmarks.OUTLINE, :2], axis=2).min(axis=1)
-        held = maps.ramp(rim, 0.35, 0.0) * maps.ramp(mean[:, 1], 0.3, -0.7)
-        length = np.linalg.norm(offsets, axis=1) + 1e-6
-        limited = _OUTLINE_REACH * np.tanh(length / _OUTLINE_REACH) / length
-        offsets *= ((1 - held) * (1 + (limited - 1) * maps.ramp(rim, 0.35, 0.0)))[:, None]
-
-        # Lips and lids that meet on the actor must meet on the new face.
-        rings = landmarks.LIP_RINGS
-        _join(offsets, rings[::-1, 1:10], rings[::-1, 11:], [1, 0.7, 0.35, 0])
-        for eye in landmarks.EYE_RINGS:
-            _join(offsets, eye[:, 1:8], eye[:, 9:], [1, 0.8, 0.4])
-        for eye, iris in zip(landmarks.EYES, landmarks.IRISES, strict=True):
-            offsets[iris] = offsets[eye].mean(axis=0)
+        offsets = offsets * np.array([1, 1, _DEPTH])
+        weights, rim = _outline_weights()
+        jaw = _limited(weights @ offsets[landmarks.OUTLINE], _JAW_REACH)
+        offsets = maps.mix(_limited(offsets, _MOST_OFFSET), jaw, rim)
+        for part in _openings():
+            solid = _solid(offsets, part)
+            offsets = maps.mix(offsets, solid + _limited(offsets - solid, _MOST_SWELL), part.near)
+            offsets = maps.mix(offsets, solid, part.hold)
         return cls(offsets.astype(np.float32), opening)
 
     @property
@@ -53,23 +111,11 @@ class Reshaping:
         return 1 + float((self.offsets[right, 0] - self.offsets[left, 0]) / (2 * atlas().shape[right, 0]))
 
     def apply(self, mesh: np.ndarray, pose: Pose) -> np.ndarray:
-        offsets = pose.turn(self.offsets)
-        for eye in landmarks.EYE_RINGS:
-            wider = (mesh[eye[0, 1:8]] - mesh[eye[0, 9:]]) * (self.opening * self._growth - 1)
-            share = np.array([1, 0.8, 0.4])[:, None, None]
-            offsets[eye[:, 1:8]] += 0.35 * share * wider
-            offsets[eye[:, 9:]] -= 0.65 * share * wider
-        # The lips part in proportion to the new face's size.
-        rings = landmarks.LIP_RINGS
-        wider = (mesh[rings[3, 1:10]] - mesh[rings[3, 11:]]) * (self._growth - 1) / 2
-        offsets[rings[:, 1:10]] += wider
-        offsets[rings[:, 11:]] -= wider
+        offsets, heights = self.offsets.copy(), pose.to_head(mesh)[:, 1]
+        # Lids and lips part in proportion to the new face's size, so those that meet on the actor still meet.
+        scales = self.opening * self._growth, self.opening * self._growth, self._growth
+        for part, scale in zip(_openings(), scales, strict=True):
+            offsets[:, 1] += part.hold[:, 0] * (heights - heights[part.edge].mean()) * (scale - 1)
         # In profile the mesh misses the silhouette by about as much as the two faces differ.
-        return (mesh + offsets * (0.25 + 0.75 * maps.ramp(abs(float(pose.angles[0])), 65, 25))).astype(np.float32)
-
-
-def _join(offsets: np.ndarray, lower: np.ndarray, upper: np.ndarray, shares: list[float]) -> None:
-    """Gives the two edges of an opening (row 0) the same offset, and lets the rings behind them follow."""
-    half = (offsets[lower[0]] - offsets[upper[0]]) / 2 * np.array(shares)[:, None, None]
-    offsets[lower] -= half
-    offsets[upper] += half
+        sure = 0.25 + 0.75 * maps.ramp(abs(float(pose.angles[0])), 60, 20)
+        return (mesh + pose.turn(offsets) * sure).astype(np.float32)

@@ -1,32 +1,16 @@
 """For each pixel of a crop with a reshaped face: where in the plate it comes from, and its spot on the surface map."""
 
-import functools
-
 import cv2
 import numpy as np
 
-from facedouble.box import Box
-from facedouble.engines.mesh.kernels import splat_edges
-from facedouble.surface import atlas, landmarks
+from facedouble.surface import atlas, landmarks, maps
 from facedouble.surface.raster import rasterise
 from facedouble.tracking.crop import Crop
 
-_CELL = 0.06  # eye distances: the grid on which the background gives way
-_REACH = (0.1, 0.22)  # eye distances: how far from the face it does
-_TURNED = 0.35  # the cosine to the camera under which skin may be at the silhouette
-
-
-@functools.cache
-def _edges() -> np.ndarray:
-    triangles = atlas.atlas().triangles
-    return np.unique(np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=2).reshape(-1, 2)), axis=0)
-
-
-def _outer_edges(points: np.ndarray) -> np.ndarray:
-    """Those that may lie against the background. The rest would only spread their shifts under the face."""
-    outer, edges = atlas.facing(points) < _TURNED, _edges()
-    outer[atlas.BORDER] = True
-    return edges[outer[edges[:, 0]] | outer[edges[:, 1]]]
+# In eye distances.
+_CELL = 0.04  # of the grid that holds the shifts
+_SMOOTHING = 0.03  # enough that neither the mesh's creases nor the nose's silhouette tear the picture
+_GIVE = 0.11  # the background gives way over about twice this
 
 
 def warp(crop: Crop, reshaped: np.ndarray) -> np.ndarray:
@@ -34,26 +18,39 @@ def warp(crop: Crop, reshaped: np.ndarray) -> np.ndarray:
     height, width = crop.cover.shape
     source, target = (crop.pixels(atlas.vertices(mesh)) for mesh in (crop.mesh, reshaped))
     unit = float(landmarks.eye_distance(crop.mesh))
-    shifts = (source - target)[:, :2]
+    cell = np.float32(max(_CELL * unit, 1.0))
+    field = _shift_field(
+        source / cell, target / cell, (int(height / cell) + 2, int(width / cell) + 2), float(unit / cell)
+    )
+    field *= cell * _freedom(crop.cover, field.shape[:2], cell, unit)[..., None]
 
-    cell = max(_CELL * unit, 1.0)
-    field = np.zeros((int(height / cell) + 2, int(width / cell) + 2, 2), np.float32)
-    reach = np.clip(2.5 * np.linalg.norm(shifts[atlas.BORDER], axis=1).max() / unit, *_REACH) * unit / cell
-    splat_edges(target[:, :2] / np.float32(cell), shifts, _outer_edges(target), max(float(reach), 1.5), field)
+    for _ in range(2):  # each vertex goes where the smoothed field, and not its own shift, puts it
+        at = target[None, :, :2] / cell
+        shifts = cv2.remap(field, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
+        target[:, :2] = source[:, :2] - shifts
+
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     layers = np.dstack([field, np.full_like(field, -1)])
     layers = cv2.warpAffine(layers, np.eye(2, 3) / cell, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-
     places = (atlas.atlas().texels(1) + 0.5).astype(np.float32)
     rasterise(target, atlas.atlas().triangles, np.hstack([shifts, places]), layers)
     return layers
 
 
-def features(crop: Crop, reshaped: np.ndarray) -> np.ndarray:
-    """h × w: true around the eyes and the mouth, whose detail is the plate's own."""
-    found, points = np.zeros(crop.cover.shape, bool), crop.pixels(reshaped)
-    margin = 0.06 * float(landmarks.eye_distance(reshaped))
-    for part in (*landmarks.EYES, landmarks.MOUTH):
-        if not (box := Box.around(points[part], margin).within(crop.box.width, crop.box.height)).empty:
-            found[box.slices] = True
-    return found
+def _freedom(cover: np.ndarray, size: tuple[int, ...], cell: float, unit: float) -> np.ndarray:
+    """On the grid of shifts: 0 by a hand or hair. Those stay where they are, so the skin beside them can't slide."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    cells = cv2.warpAffine(cover, np.eye(2, 3) * cell, size[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return maps.ramp(cv2.GaussianBlur(cells, (0, 0), _GIVE * unit / cell), 0.6, 0.1)
+
+
+def _shift_field(source: np.ndarray, target: np.ndarray, size: tuple[int, int], unit: float) -> np.ndarray:
+    """The vertices' shifts as one smooth field that fades out around the face. All is in the cells of its grid."""
+    values, drawn = np.ones((len(source), 4), np.float32), np.zeros((*size, 4), np.float32)
+    values[:, :2] = (source - target)[:, :2]
+    rasterise(target, atlas.atlas().triangles, values, drawn)
+    near, far = (cv2.GaussianBlur(drawn, (0, 0), sigma * unit) for sigma in (_SMOOTHING, _GIVE))
+    # Near the edge only the wide blur counts: a cheek that is turned away leaves no room for anything sharper.
+    across, down, weight, _ = cv2.split(near * maps.ramp(far[..., 2:3], 0.6, 1.0) + np.float32(0.03) * far)
+    scale = maps.ramp(far[..., 2], 0.01, 0.45) / (weight + 1e-6)
+    return cv2.merge([across * scale, down * scale])

@@ -80,9 +80,7 @@ class Synthetic:
             taken = {slot for other, slot in slots.items() if person.meets(other)}
             slots[person] = min(set(range(len(taken) + 1)) - taken)
         made = {
-            slot: synthetic_face(
-                (self._seed, slot), _finest(people), [_shape(p) for p in people if slots[p] == slot], self._hiding
-            )
+            slot: synthetic_face((self._seed, slot), _finest(people), [_shape(p) for p in people if slots[p] == slot])
             for slot in set(slots.values())
         }
         return [made[slots[person]] for person in people]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from facedouble.engines.interface import Keyframe, Patch, Role
 from facedouble.engines.mesh import MeshEngine, MeshTake
 from facedouble.engines.mesh.keyed import looks_through
-from facedouble.engines.mesh.look import Look, look_for
+from facedouble.engines.mesh.look import Look
+from facedouble.engines.mesh.painter import paint
 from facedouble.jobs.rendering.part import Drawn, Part
 from facedouble.jobs.rendering.renderer import Renderer, Shoot
 from facedouble.jobs.workshop import Workshop
@@ -15,7 +16,7 @@ from facedouble.media import Frame, Plate
 from facedouble.tracking.crop import Crop
 from facedouble.tracking.track import Person, Track
 
-MOST_STUDIED = 12  # tracks that are remembered, at up to 100 MB for a face that fills a 1080p frame
+MOST_STUDIED = 12  # tracks that are remembered
 # Frames. With none, a third of those with a hand in front differ from the render; each costs 8 ms a face at 1080p.
 _COVER_RUN_UP = 3
 
@@ -59,13 +60,13 @@ class _RecastTake(MeshTake):
         self._looks: _Looks | None = None
 
     def render(self, crops: Iterator[Crop], keyframes: Iterator[Keyframe]) -> Iterator[Patch]:
-        (actor, painter, first_look), part = self.learnt, self._part()
+        (actor, first_look), part = self.learnt, self._part()
         looks = self._looks or _Looks(part, first_look, {})
         if looks.part.role.face is not part.role.face:
-            looks = replace(looks, base=look_for(actor, part.role.face, part.role.hiding))
+            looks = replace(looks, base=Look.of(actor, part.role.face, part.role.hiding))
         self._looks = looks = looks if looks.part is part else _Looks(part, looks.base, {})
         for crop in crops:
             # Between the same two keyframes, looks may be asked for in any order.
             if (passed := bisect.bisect(part.supplied, crop.number)) not in looks.between_keys:
-                looks.between_keys[passed] = looks_through(keyframes, looks.base, actor, painter)
-            yield painter.paint(crop, looks.between_keys[passed](crop.number))
+                looks.between_keys[passed] = looks_through(keyframes, looks.base, actor, part.role.track)
+            yield paint(crop, looks.between_keys[passed](crop.number))

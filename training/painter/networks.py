@@ -1,0 +1,227 @@
+"""The painter's two networks. One reads the face once, and the other says for each frame how much of it to show.
+
+Neither draws anything. They only say, in smooth fields, how much of the actor's features to take out and how much of
+the portrait's to put in. Sharper fields learn patterns that please a recogniser, and that viewers see at once.
+
+Both work with the picture's own contrast and colour divided out. So haze, darkness and coloured light need not be
+learnt, and black and white stays so.
+"""
+
+import itertools
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facedouble.engines.mesh.planes import SIZE
+from facedouble.surface import maps
+from facedouble.surface.regions import blob, regions
+from training.painter.octaves import (
+    SKIN,
+    SOLID,
+    Split,
+    as_map,
+    enlarged,
+    envelopes,
+    grey,
+    mean,
+    merged,
+    pooled,
+    smoothed,
+    split,
+)
+
+STATE = 8  # the numbers that `frame_state` gives
+FACE_WIDTHS, FRAME_WIDTHS = (48, 96, 128), (32, 48, 64)  # at 32, 16 and 8 texels
+MOST_PUT = 2.3  # times the plate's own contrast
+MOST_TILT = 0.3  # in log strength, between one octave and the others; more would ring every edge
+FAINT = 0.3  # of the usual contrast: an octave this strong may go even where the plate has none
+SHADING = 0.4  # in log brightness; anything darker is hair or a hole, and its colour is not that of shaded skin
+EYE_SHADE = (-0.25, 0.05)  # in log brightness; an eye that is lightened seems to glow
+BEARD_SHADE = (0.25, 0.5)  # darker than the cheeks on both sides, in log brightness
+NOSE_TURN = (0.6, 1.6)  # in the units of `frame_state`: the turn over which the portrait's nose fades
+HUES = torch.tensor([[0.8, 0.1], [-0.4, -0.23], [-0.04, 0.92]])[..., None, None]  # two directions with no brightness
+
+_parts = regions(SIZE)
+OFF_EYES = as_map(maps.ramp(_parts.from_eyes, -0.005, 0.03))
+# The portrait's marks of mood are weakened outright, since a recogniser would gladly take them for the person.
+MOODLESS = [as_map(1 - share * _parts.moody) for share in (0.6, 0.5, 0.25, 0.0)]
+LIPS = as_map(maps.ramp(maps.distance(_parts.lips + (_parts.from_mouth == 0)), 0.06, -0.01))
+NOSE = as_map(maps.blur(blob(SIZE, 0, 0.52, 0.36, 0.3), 0.04))
+CHEEKS, BEARD = pooled(as_map(_parts.cheeks), 2), pooled(as_map(_parts.beard), 2)
+INNER = [pooled(as_map(maps.ramp(_parts.inward, 0.0, width)), 2) for width in (0.25, 0.45)]  # for the broad octaves
+
+
+def _shown(parts: Split) -> list[Tensor]:
+    """Eleven planes at half size, each of about unit strength whatever the picture's own."""
+    greys = [one / (2 * contrast) for one, contrast in zip(parts.greys, parts.contrasts, strict=True)]
+    stain = merged(parts.stains) / (3 * parts.stain + 0.005)
+    light = enlarged(parts.light - parts.light.mean((2, 3), keepdim=True), 3)
+    return [functional.pixel_unshuffle(greys[0], 2), greys[1], enlarged(greys[2]), enlarged(greys[3], 2), stain, light]
+
+
+def _strengths(parts: Split) -> Tensor:
+    """Six numbers on what `_shown` divides out, each about 0 for a usual picture."""
+    sizes = torch.cat([*parts.contrasts, parts.stain + 0.003], 1).log() + 3.7
+    return torch.cat([sizes, parts.light.mean((2, 3), keepdim=True) + 0.8], 1).flatten(1)
+
+
+def _conv(inputs: int, outputs: int, side: int = 3, stride: int = 1) -> nn.Conv2d:
+    layer = nn.Conv2d(inputs, outputs, side, stride, side // 2)
+    nn.init.kaiming_normal_(layer.weight, nonlinearity="relu" if side > 1 else "linear")
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+def _head(inputs: int, start: list[float]) -> nn.Conv2d:
+    """At first it gives `start`, whatever it sees."""
+    layer = _conv(inputs, len(start), 1)
+    nn.init.zeros_(layer.weight)
+    layer.bias.data = torch.tensor(start)
+    return layer
+
+
+class UNet(nn.Module):
+    def __init__(self, planes: int, numbers: int, widths: tuple[int, ...]) -> None:
+        super().__init__()
+        self.down = nn.ModuleList(_conv(*step, 3, 2) for step in itertools.pairwise((planes, *widths)))
+        self.across = nn.ModuleList(_conv(width, width) for width in widths)
+        self.told = nn.ModuleList(nn.Linear(numbers, width) for width in widths)
+        self.overall = _head(widths[-1], [0.0] * widths[-1])
+        self.narrow = nn.ModuleList(_conv(coarse, fine, 1) for fine, coarse in itertools.pairwise(widths))
+        self.up = nn.ModuleList(_conv(width, width) for width in widths[:-1])
+
+    def forward(self, planes: Tensor, numbers: Tensor, added: list[Tensor]) -> list[Tensor]:
+        """Features at each size, finest first. `added` joins them on the way down."""
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
+            x, skips = planes.clamp(-4, 4).contiguous(memory_format=torch.channels_last), []
+            added = [each.bfloat16() for each in added] if self.training else added
+            for down, across, told, extra in zip(self.down, self.across, self.told, added, strict=True):
+                x = (down(x) + (extra + told(numbers)[..., None, None])).relu()
+                skips.append(x := across(x).relu())
+            outputs = [x := x + self.overall(x.mean((2, 3), keepdim=True))]
+            for narrow, up, skip in zip(self.narrow[::-1], self.up[::-1], skips[-2::-1], strict=True):
+                outputs.insert(0, x := up(functional.interpolate(narrow(x), scale_factor=2) + skip).relu())
+        return [output.float() for output in outputs]
+
+
+class FaceReader(nn.Module):
+    """From `face_planes`: the octaves that make the person, less the portrait's light and mood, and notes on them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.net = UNet(16, 6, FACE_WIDTHS)
+        shapes = [(1, width, SIZE >> level, SIZE >> level) for level, width in enumerate(FACE_WIDTHS, 2)]
+        self.places = nn.ParameterList(torch.zeros(shape) for shape in shapes)
+        self.notes = nn.ModuleList(_conv(*widths, 1) for widths in zip(FACE_WIDTHS, FRAME_WIDTHS, strict=True))
+        self.shine = _head(FACE_WIDTHS[0], [-2.0])
+
+    def forward(self, planes: Tensor) -> list[Tensor]:
+        """Four octaves of brightness, their envelopes, and features at three sizes."""
+        parts = split(planes[:, :3], SOLID.expand(len(planes), 1, SIZE, SIZE))
+        shown = torch.cat([*_shown(parts), pooled(planes[:, 3:])], 1)
+        shown = torch.cat([shown, shown[:, [4, 5, 6, 11]].flip(3)], 1)  # light is lopsided, and a face hardly is
+        features = self.net(shown, _strengths(parts), [5 * place for place in self.places])  # 5, to learn them faster
+        owns = [8 * torch.tanh(one / (8 * usual)) for one, usual in zip(parts.greys, parts.contrasts, strict=True)]
+        # Shine is where the finer octaves are bright together.
+        shine = enlarged(smoothed(self.shine(features[0]).sigmoid())) * (merged(owns[1:3]) / 3).clamp(0, 1)
+        shines = [enlarged(shine), shine, pooled(shine), 0]
+        greys = [(own - own.relu() * shines[i]) * pooled(MOODLESS[i], i) for i, own in enumerate(owns)]
+        return [*greys, envelopes(owns), *(note(feature) for note, feature in zip(self.notes, features, strict=True))]
+
+
+class Painted(NamedTuple):
+    old: Tensor  # the frame's log colour, with what covers it filled in
+    change: Tensor  # of that log colour
+    kept: Tensor  # the share of the frame's own finer detail that stays
+    added: Tensor  # and the share of the portrait's that comes in
+
+
+class FramePainter(nn.Module):
+    """From `frame_planes`, `frame_state` and what the reader gave: the change to one frame."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.net = UNet(16, STATE + 6, FRAME_WIDTHS)
+        # The fields start at a plain exchange of the three finer octaves. `forward` names them.
+        self.fine = _head(FRAME_WIDTHS[0], [2.0, 0.4, -0.5, 1.5, 0.8, -0.5, 0.0, 0.0])
+        self.broad = _head(FRAME_WIDTHS[1], [1.0, 0.0, 0.5, 0.0])
+        self.tilts = _head(FRAME_WIDTHS[2], [0.0] * 3)
+
+    def forward(self, planes: Tensor, state: Tensor, *face: Tensor) -> Painted:
+        greys, envelope, notes = face[:4], face[4], face[5:]
+        parts = split(planes[:, :3], planes[:, 3:4] * SOLID)
+        sights = pooled(planes[:, 3:])
+        # A face is nearly symmetric, so most of what is lopsided in it is the light.
+        sight = (2 * sights[:, :1] * sights[:, 1:2]).clamp(max=1)
+        both = sight * sight.flip(3) / 2
+        lopsided = [(one - one.flip(3)) * pooled(both, index) for index, one in enumerate(parts.greys[1:])]
+        sides = lopsided[0] / parts.contrasts[1], enlarged(lopsided[1] / parts.contrasts[2])
+        features = self.net(
+            torch.cat([*_shown(parts), sights, *sides], 1), torch.cat([state, _strengths(parts)], 1), notes
+        )
+        fine, broad = smoothed(self.fine(features[0]).sigmoid()), self.broad(features[1]).sigmoid()
+        taken, put, spared, lost, added, cleared, tint = fine.split([1, 1, 1, 1, 1, 1, 2], 1)
+        broad_taken, broad_put, broad_spared, held = broad.split(1, 1)
+        tilts = (MOST_TILT * self.tilts(features[2].mean((2, 3), keepdim=True)).tanh()).exp()
+
+        hidden = state[:, -1:, None, None] * pooled(SKIN, 2)  # moles, scars and tattoos go
+        taken, lost, cleared = (torch.maximum(share, hidden) for share in (taken, lost, cleared))
+        # A beard goes on under the jaw, where no paint reaches, so it stays whole rather than half shaved.
+        old = grey(parts.filled)
+        darker = mean(pooled(old, 2), CHEEKS * pooled(planes[:, 3:4], 2)) - smoothed(pooled(old, 2))
+        bearded = ((torch.minimum(darker, darker.flip(3)) - BEARD_SHADE[0]) / (BEARD_SHADE[1] - BEARD_SHADE[0])).clamp(
+            0, 1
+        )
+        shaven = 1 - smoothed(bearded * BEARD) * (0.8 - 0.8 * state[:, -1:, None, None])
+        taken, put = taken * shaven, put * shaven
+        # Part by part, the new features are held to the strength of the plate's, as far as a field says.
+        contrasts = torch.cat(parts.contrasts[:3], 1)
+        ratio = ((envelopes(parts.greys) / contrasts).mean(1, True) + FAINT) / (envelope.mean(1, True) + FAINT)
+        put = MOST_PUT * put * enlarged((ratio.clamp(max=2.5).log() * held).exp())
+
+        def exchange(index: int, taken: Tensor, put: Tensor, spared: Tensor | None = None) -> Tensor:
+            old = parts.greys[index] if spared is None else parts.greys[index] - spared * lopsided[index - 1]
+            strength = parts.contrasts[index] * (tilts[:, index : index + 1] if index < 3 else 1)
+            return put * greys[index] * strength - taken * old
+
+        light = enlarged(exchange(3, broad_taken, MOST_PUT * broad_put, broad_spared))
+        shade = exchange(2, taken, put, spared) * INNER[0] + light * INNER[1] * shaven
+        middle = exchange(1, *enlarged(torch.cat([taken, put, spared * (1 - hidden)], 1)).split(1, 1))
+        taken, put, lost, added = enlarged(torch.cat([taken, put, taken * lost, put * added], 1), 2).split(1, 1)
+        brightness = _within_range(old, merged([exchange(0, taken, put), middle, shade]), planes)
+
+        # Colour follows brightness as the plate's own skin does, and departs from that no more than the plate's does.
+        # A black brow or beard that is merely lightened turns grey, so what is lightened takes the skin's hue.
+        small = pooled(brightness)
+        tint = functional.conv2d((2 * tint - 1) * (shade / parts.contrasts[2]).clamp(-2, 0), HUES)
+        cleared = enlarged(cleared) * merged(parts.stains)
+        colour = (parts.slope - 1) * small.clamp(-SHADING, SHADING) + enlarged(tint) * parts.stain - cleared
+        bare = enlarged(parts.skin_hue, 2) - pooled(parts.filled) + pooled(old)
+        colour = colour + (bare - colour) * (1.5 * small - 0.05).clamp(0, 0.9)
+
+        # Lips look right only as the plate has them, and so does a nose that is turned. The warp reshapes both.
+        turn = (state[:, :2, None, None].norm(dim=1, keepdim=True) - NOSE_TURN[0]) / (NOSE_TURN[1] - NOSE_TURN[0])
+        matte = planes[:, 5:]
+        skin = matte * (OFF_EYES * (1 - 0.7 * LIPS)) * (1 - NOSE * (0.75 * turn.clamp(0, 1)))
+        plain = enlarged(shade.clamp(*EYE_SHADE), 2) * (matte - skin) * (1 - 0.5 * LIPS)
+        change = (brightness + enlarged(colour)) * skin + plain
+        return Painted(parts.filled, change, 1 - lost * skin, added * skin)
+
+
+def _within_range(old: Tensor, change: Tensor, planes: Tensor) -> Tensor:
+    """No new feature is darker than the darkest of the actor's, and highlights roll off as a camera's do."""
+    darkest = (grey(planes[:, :3]) + 9 * (1 - planes[:, 3:4])).amin((2, 3), keepdim=True)
+    above, below = (0.03 - old).clamp(min=0.05), (old - darkest).clamp(min=0.05)
+    return _within(change.relu(), above) - _within((-change).relu(), below)
+
+
+def _within(amount: Tensor, room: Tensor) -> Tensor:
+    """Unchanged up to half of the room, and then ever less."""
+    half = room / 2
+    return torch.minimum(amount, half) + half * torch.tanh((amount / half - 1).relu())
+
+
+def new_painter() -> nn.ModuleDict:
+    return nn.ModuleDict({"reader": FaceReader(), "frame": FramePainter()})
