@@ -1,7 +1,8 @@
-"""MediaPipe's full-range face detector, and the tiles that let it see faces of any size and roll."""
+"""MediaPipe's face detectors, and the tiles that let them see faces of any size and roll."""
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,8 +12,6 @@ from facedouble.tracking.litert import Network
 from facedouble.tracking.window import Window, transform
 from facedouble.weights import model_path
 
-_SIZE = 192
-_STRIDE = 4
 _LEAST_ODDS = -0.4  # log-odds; lenient, as the mesh network has the last word
 _LEAST_TURNED_ODDS = 0.8  # upside down, almost anything finds something
 _MARGIN = 1.5  # from the detector's box to the mesh network's window
@@ -21,33 +20,53 @@ _TILE_STEP = 2.6  # between levels of tiles
 _OVERLAP = 0.16  # of a tile: a face that no tile holds whole is large enough for the level above
 
 
-class Detector:
-    def __init__(self) -> None:
-        self._network = Network(model_path("face_detector").read_bytes())
-        cells = (np.arange(_SIZE // _STRIDE) + 0.5) * _STRIDE - 0.5
-        self._anchors = np.dstack(np.meshgrid(cells, cells)).reshape(-1, 2)
+class Layout(NamedTuple):
+    model: str
+    size: int  # of its input
+    grids: tuple[tuple[int, int], ...]  # the stride of each grid of anchors, and the anchors in a cell
 
-    def __call__(self, frame: Frame, tile: Window) -> list[tuple[Window, float]]:
-        """A window on each face in the tile, with its log-odds, surest first."""
-        picture = tile.cut(frame, _SIZE, cv2.BORDER_CONSTANT)
+
+FULL_RANGE = Layout("face_detector", 192, ((4, 1),))
+SHORT_RANGE = Layout("close_detector", 128, ((8, 2), (16, 6)))
+
+
+class Detection(NamedTuple):
+    window: Window
+    odds: float  # log-odds that it is a face
+
+
+class Detector:
+    def __init__(self, layout: Layout = FULL_RANGE, least_odds: float = _LEAST_ODDS) -> None:
+        self._network = Network(model_path(layout.model).read_bytes())
+        self._size, self._least_odds = layout.size, least_odds
+        self._anchors = np.concatenate([_grid(layout.size, stride).repeat(n, axis=0) for stride, n in layout.grids])
+
+    def __call__(self, frame: Frame, tile: Window, border: int = cv2.BORDER_CONSTANT) -> list[Detection]:
+        """The faces in the tile, surest first. `border` says what is taken to lie beyond the frame."""
+        picture = tile.cut(frame, self._size, border)
         boxes, odds = self._network(picture * np.float32(2 / 255) - 1)
         boxes, odds = boxes[0], odds.ravel()
-        hits = np.flatnonzero(odds > _LEAST_ODDS)
-        matrix = tile.to_frame(_SIZE)
-        found: list[tuple[Window, float]] = []
+        hits = np.flatnonzero(odds > self._least_odds)
+        matrix = tile.to_frame(self._size)
+        found: list[Detection] = []
         for hit in hits[np.argsort(-odds[hits])]:
             x, y = transform(matrix, boxes[hit, :2] + self._anchors[hit])
             across, down = boxes[hit, 6:8] - boxes[hit, 4:6]  # from eye to eye
-            side = float(boxes[hit, 2:4].max()) * _MARGIN * tile.side / _SIZE
+            side = float(boxes[hit, 2:4].max()) * _MARGIN * tile.side / self._size
             window = Window(x, y, side, tile.roll + math.atan2(down, across))
             if side > 0 and not any(same_face(window, other) for other, _ in found):
-                found.append((window, float(odds[hit])))
+                found.append(Detection(window, float(odds[hit])))
         return found
 
     def search(self, frame: Frame, where: Iterable[Window]) -> list[Window]:
         """Candidates from each of these tiles in turn."""
         seen = ((tile, *found) for tile in where for found in self(frame, tile))
         return [window for tile, window, odds in seen if not tile.roll or odds > _LEAST_TURNED_ODDS]
+
+
+def _grid(size: int, stride: int) -> np.ndarray:
+    cells = (np.arange(size // stride) + 0.5) * stride - 0.5
+    return np.dstack(np.meshgrid(cells, cells)).reshape(-1, 2)
 
 
 def same_face(one: Window, other: Window) -> bool:
@@ -61,13 +80,13 @@ def coincide(one: Window, other: Window) -> bool:
     return larger < 1.6 * smaller and math.hypot(one.x - other.x, one.y - other.y) < 0.15 * larger
 
 
-def tiles(width: float, height: float) -> list[Window]:
+def tiles(width: float, height: float, smallest: float = _SMALLEST_TILE) -> list[Window]:
     """Where to look in a frame of this shown size. The first is the whole of it, upright."""
     x, y, side = (width - 1) / 2, (height - 1) / 2, max(width, height)
     found = [Window(x, y, side, quarter * math.pi / 2) for quarter in range(4)]
     found.append(Window(x, y, side * _TILE_STEP))  # for a face larger than the frame
-    levels = math.ceil(math.log(side / _SMALLEST_TILE, _TILE_STEP) - 0.2)
-    for tile in np.geomspace(side, _SMALLEST_TILE, max(levels, 0) + 1)[1:]:
+    levels = math.ceil(math.log(side / smallest, _TILE_STEP) - 0.2)
+    for tile in np.geomspace(side, smallest, max(levels, 0) + 1)[1:]:
         found += [Window(x, y, tile) for y in _centres(height, tile) for x in _centres(width, tile)]
     return found
 

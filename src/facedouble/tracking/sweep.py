@@ -48,23 +48,32 @@ class _Shot:
     def __init__(self, first: Frame) -> None:
         self.tiles = tiles(first.width * first.pixel_aspect, first.height)
         self._period, self._start = period(first), first.number
-        self._size = max(1, round(first.width * first.pixel_aspect / _CELL)), max(1, first.height // _CELL)
-        self._searched = [first.view(first.box, self._size)] * len(self.tiles)
+        self._searched = [Thumbnail(first, _CELL)] * len(self.tiles)
 
     def due(self, frame: Frame, last: bool) -> list[Window]:
         rounds, turn = divmod(frame.number - self._start, self._period)
         turns = [0] * (turn % _WHOLE_FRAME_EVERY == 0) + [*range(1 + turn, len(self.tiles), self._period)]
         if not turns and not last:
             return []
-        cells, found = frame.view(frame.box, self._size), []
+        now, found = Thumbnail(frame, _CELL), []
         for index in range(len(self.tiles)) if last else turns:
-            if rounds % _EVERY_NTH_ROUND == _EVERY_NTH_ROUND - 1 or self._changed(index, cells):
-                self._searched[index] = cells
+            anyway = rounds % _EVERY_NTH_ROUND == _EVERY_NTH_ROUND - 1
+            if anyway or now.change(self._searched[index], self.tiles[index]) > _NEWS:
+                self._searched[index] = now
                 found.append(self.tiles[index])
         return found
 
-    def _changed(self, index: int, cells: np.ndarray) -> bool:
-        tile = self.tiles[index]
+
+class Thumbnail:
+    """A frame's mean colour in cells of so many pixels a side."""
+
+    def __init__(self, frame: Frame, cell: int) -> None:
+        self._cell = cell
+        self._size = max(1, round(frame.width * frame.pixel_aspect / cell)), max(1, frame.height // cell)
+        self._cells = frame.view(frame.box, self._size)
+
+    def change(self, since: "Thumbnail", tile: Window) -> int:
+        """The most that a cell in the tile differs, in 8-bit levels."""
         corners = np.array([tile.x, tile.y]) + np.array([[-0.5], [0.5]]) * tile.side
-        at = Box.around(corners / _CELL).within(*self._size).slices
-        return bool(cv2.absdiff(cells, self._searched[index])[at].max(initial=0) > _NEWS)
+        at = Box.around(corners / self._cell).within(*self._size).slices
+        return int(cv2.absdiff(self._cells, since._cells)[at].max(initial=0))

@@ -55,6 +55,14 @@ MODELS = {
             licence="Apache-2.0",
         ),
         Model(
+            name="close_detector",
+            purpose="Gives a second opinion on what may be a face, for hiding",
+            source=MEDIAPIPE,
+            member="mediapipe/modules/face_detection/face_detection_short_range.tflite",
+            sha256="bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
+            licence="Apache-2.0",
+        ),
+        Model(
             name="face_mesh",
             purpose="Places 478 points on a face",
             source=MEDIAPIPE,

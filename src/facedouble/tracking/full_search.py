@@ -1,0 +1,149 @@
+"""Searches every frame at every scale for anything that may be a face, whether or not it can be meshed."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from facedouble.media import Frame
+from facedouble.overlap import side_by_side
+from facedouble.tracking.detector import FULL_RANGE, SHORT_RANGE, Detection, Detector, same_face, tiles
+from facedouble.tracking.finder import Finder
+from facedouble.tracking.sweep import Thumbnail
+from facedouble.tracking.window import Window
+
+_FINEST_TILE = 410  # pixels: a face of 24 is then 11 to the detector, below which it misses many more
+_FINEST_IN_A_STILL = 300  # where there is time to spare, and no other frame to see the face on
+FAINT = -2.0  # log-odds; a detection under this is dropped
+
+_LEAST_PROPOSED = -1.5  # log-odds; real footage has a few such proposals a frame, and three times as many at -2
+_LEAST_TURNED = -0.4  # from a turned tile within a shot, which adds only the faces that it has set upright
+_DISMISSED_FOR, _SURER = 4, 0.4  # frames for which clutter is not judged again, unless its log-odds rise by so much
+_TURNED_EVERY = 6  # frames between a tile's searches at another roll. Upright, it proposes most rolled faces too
+_CELL = 8  # pixels a side: a third of the smallest face
+_NEWS = 6  # 8-bit levels by which a cell must change for a tile's findings to be out of date
+_STALE = 25  # frames after which they are so anyway
+_CLOSE_VIEW = 1.6  # windows across, for the short-range detector
+_LEAST_CLOSE = -0.2  # its log-odds, under which the mesh network can't make up for it
+_PLAIN_CLOSE = 1.5  # and over which no other roll is worth a try
+# A logistic regression of the three networks' log-odds, on 566 proposals that were faces and 355 that were clutter.
+_WEIGHTS, _BIAS = (1.0, 3.3, 0.08), -1.2
+
+
+@dataclass
+class _View:
+    """One tile at one roll, and what it held when it was last searched."""
+
+    tile: Window
+    border: int = cv2.BORDER_CONSTANT
+    number: int = 0
+    thumbnail: Thumbnail | None = None
+    proposals: list[Detection] = field(default_factory=list)
+    verdicts: dict[Detection, Detection] = field(default_factory=dict)
+
+
+class FullSearch:
+    """The full-range detector proposes, and the short-range one and the mesh network only add their opinions."""
+
+    def __init__(self, finder: Finder, still: bool = False, zoom: float = 1.0) -> None:
+        """Another `zoom` gives other tiles, and so a search that fails in other places."""
+        self._finder, self._finest_tile = finder, (_FINEST_IN_A_STILL if still else _FINEST_TILE) / zoom
+        self._far, self._close = Detector(FULL_RANGE, _LEAST_PROPOSED), Detector(SHORT_RANGE, _LEAST_CLOSE)
+        self._views: list[list[_View]] = []  # each tile's rolls, upright first
+        self._dismissed: list[tuple[int, Detection]] = []  # proposals, each with its frame
+
+    def __call__(self, frame: Frame, starts_shot: bool = True, known: Sequence[Window] = ()) -> list[Detection]:
+        """The detections on a shot's next frame, other than the `known` faces."""
+        if starts_shot:
+            self._views, self._dismissed = _views_of(frame, self._finest_tile), []
+        self._dismissed = [entry for entry in self._dismissed if frame.number - entry[0] < _DISMISSED_FOR]
+        self._refresh(frame, starts_shot)
+        proposed = [(proposal, view) for rolls in self._views for view in rolls for proposal in view.proposals]
+        found: list[Detection] = []
+        for proposal, view in sorted(proposed, key=lambda entry: -entry[0].odds):
+            faces = [*known, *(window for window, odds in found if odds > -FAINT)]
+            if any(_holds(face, proposal.window) for face in faces):
+                continue
+            if proposal not in view.verdicts:
+                if not starts_shot and self._was_dismissed(proposal):
+                    continue
+                view.verdicts[proposal] = self._judge(frame, proposal)
+                if view.verdicts[proposal].odds <= FAINT:
+                    self._dismissed.append((frame.number, proposal))
+            verdict = view.verdicts[proposal]
+            if verdict.odds > FAINT and not any(_holds(face, verdict.window) for face in faces):
+                found.append(verdict)
+        return _strongest(found)
+
+    def _refresh(self, frame: Frame, every_roll: bool) -> None:
+        now, due = Thumbnail(frame, _CELL), []
+        for index, rolls in enumerate(self._views):
+            rounds, step = divmod(frame.number + index, _TURNED_EVERY)
+            for quarter, view in enumerate(rolls):
+                if not view.thumbnail or now.change(view.thumbnail, view.tile) > _NEWS:
+                    view.thumbnail, view.proposals = None, []
+                elif frame.number - view.number < _STALE:
+                    continue
+                if every_roll or not quarter or (not step and quarter == 1 + rounds % 3):
+                    due.append(view)
+        searched = side_by_side([functools.partial(self._far, frame, view.tile, view.border) for view in due])
+        for view, proposals in zip(due, searched, strict=True):
+            view.number, view.thumbnail, view.verdicts = frame.number, now, {}
+            view.proposals = [p for p in proposals if every_roll or not view.tile.roll or p.odds > _LEAST_TURNED]
+
+    def _was_dismissed(self, proposal: Detection) -> bool:
+        return any(
+            proposal.odds < odds + _SURER and same_face(window, proposal.window) for _, (window, odds) in self._dismissed
+        )
+
+    def _judge(self, frame: Frame, proposal: Detection) -> Detection:
+        best = Detection(proposal.window, -math.inf)
+        looks = [(window, cv2.BORDER_CONSTANT) for window in _rolls(proposal.window)]
+        looks += [(window, cv2.BORDER_REFLECT) for window in _on_the_edge(frame, proposal.window)]
+        for window, border in looks:
+            view = replace(window, side=_CLOSE_VIEW * window.side)
+            there = (seen for seen in self._close(frame, view, border) if same_face(seen.window, window))
+            best = max(best, next(there, best), key=lambda seen: seen.odds)
+            if best.odds > _PLAIN_CLOSE:
+                break
+        if best.odds < _LEAST_CLOSE:
+            return best
+        opinions = proposal.odds, best.odds, self._finder.settle(frame, best.window, tries=2).presence
+        return Detection(best.window, _BIAS + float(np.dot(_WEIGHTS, opinions)))
+
+
+def _views_of(frame: Frame, finest_tile: float) -> list[list[_View]]:
+    upright = (tile for tile in tiles(frame.width * frame.pixel_aspect, frame.height, finest_tile) if not tile.roll)
+    mirrored = (Window(x, (frame.height - 1) / 2, frame.height) for x in _sides(frame))
+    return [list(map(_View, _rolls(tile))) for tile in upright] + [[_View(t, cv2.BORDER_REFLECT)] for t in mirrored]
+
+
+def _sides(frame: Frame) -> tuple[float, float]:
+    """Where half a face and its mirror image make a whole one."""
+    return 0, frame.width * frame.pixel_aspect - 1
+
+
+def _rolls(window: Window) -> list[Window]:
+    return [replace(window, roll=window.roll + quarter * math.pi / 2) for quarter in range(4)]
+
+
+def _on_the_edge(frame: Frame, window: Window) -> list[Window]:
+    """Windows on the side of the frame that cuts this face, whose size the detector tends to underrate."""
+    sides = (x for x in _sides(frame) if abs(window.x - x) < window.side / 3)
+    return [Window(x, window.y, window.side * zoom) for x in sides for zoom in (1, 1.4)]
+
+
+def _holds(face: Window, other: Window) -> bool:
+    """Whether the other is this face, or a part of it mistaken for a smaller one."""
+    return math.hypot(face.x - other.x, face.y - other.y) < 0.25 * face.side and other.side < 1.7 * face.side
+
+
+def _strongest(found: list[Detection]) -> list[Detection]:
+    kept: list[Detection] = []
+    for detection in sorted(found, key=lambda detection: -detection.odds):
+        if not any(_holds(other.window, detection.window) for other in kept):
+            kept.append(detection)
+    return kept
