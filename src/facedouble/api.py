@@ -8,10 +8,12 @@ from facedouble.aliases import PathLike, Progress
 from facedouble.errors import InputError
 from facedouble.jobs.batch import clips_in, run_batch
 from facedouble.jobs.casting.brief import Brief, CastLike
-from facedouble.jobs.casting.choosing import WhoLike
+from facedouble.jobs.casting.choosing import Who, WhoLike
 from facedouble.jobs.casting.sources import FaceLike
 from facedouble.jobs.demo import run_demo
-from facedouble.jobs.hiding_seed import hiding_seed
+from facedouble.jobs.hiding.job import run_hide
+from facedouble.jobs.hiding.options import HidingOptions
+from facedouble.jobs.hiding.regions import Region
 from facedouble.jobs.keyframe_export import run_keyframes
 from facedouble.jobs.moments import Moment
 from facedouble.jobs.order import Order
@@ -66,10 +68,7 @@ def swap(
 
     `cluster` is "local" or a Ray head node's HOST:PORT, over which the work is then shared out.
     """
-    single = isinstance(plate, str | os.PathLike)
-    plates = [Path(plate)] if isinstance(plate, str | os.PathLike) else list(map(Path, plate))
-    if not plates:
-        raise InputError("No plate was given. Name a video, a still, a sequence or a folder of clips.")
+    plates, is_batch = _plates(plate)
     passes = {Pass.MATTE: matte, Pass.LAYER: layer, Pass.STMAP: stmap}
     order = Order(
         plate=plates[0],
@@ -87,34 +86,54 @@ def swap(
         consent=_path(consent),
     )
     brief = Brief(face, who, cast, keyframes, keyframe_interval, grayscale_keyframes, editor)
-    if single and not clips_in(order.plate):
+    if not is_batch:
         return run_swap(order, brief, Workshop(recogniser, progress), cluster)
     return run_batch(plates, order, brief, Workshop(recogniser, progress), cluster)
 
 
 def hide(
-    plate: PathLike,
+    plate: PathLike | Sequence[PathLike],
     output: PathLike | None = None,
     *,
     who: WhoLike = "all",
+    spare: WhoLike | None = None,
+    face: FaceLike | None = None,
+    stand_in: PathLike | None = None,
+    blur: bool = False,
+    region: str | Sequence[str] = (),
+    review: PathLike | None = None,
     codec: str | None = None,
     lossless: bool = False,
     colorspace: str | None = None,
     overwrite: bool = False,
     recogniser: Recogniser | None = None,
     progress: Progress | None = None,
-) -> Report:
-    """Gives people synthetic faces, obscures their heads wherever that may have failed, and drops telling metadata."""
+) -> Report | BatchReport:
+    """Gives people other faces, blurs wherever a face might still show, and drops telling metadata.
+
+    `spare` names people to leave alone. The faces are made up, and kept in the private file `stand_in` if one is named,
+    unless `face` is a volunteer's portrait or `blur` is set. `region` is "X,Y,W,H[@FIRST-LAST]" or a list of those.
+    `review` is a folder for a page to check before publishing. A batch is as for `swap`.
+    """
+    plates, is_batch = _plates(plate)
     order = Order(
-        plate=Path(plate),
+        plate=plates[0],
         output=_path(output),
         codec=codec,
         lossless=lossless,
         colorspace=colorspace,
         overwrite=overwrite,
     )
-    with hiding_seed(order.plate, order.output) as seed:
-        return run_swap(order, Brief(f"synthetic:{seed}", who, hiding=True), Workshop(recogniser, progress))
+    options = HidingOptions(
+        who=Who.parse(who),
+        spare=None if spare is None else Who.parse(spare),
+        face=face,
+        stand_in=_path(stand_in),
+        blur=blur,
+        regions=tuple(map(Region.parse, [region] if isinstance(region, str) else region)),
+        review=_path(review),
+    )
+    return run_hide(plates if is_batch else [], order, options, Workshop(recogniser, progress))
 
 
 def faces(
@@ -174,6 +193,15 @@ def demo(output: PathLike = "facedouble-demo", *, progress: Progress | None = No
 def models(*, fetch: bool = False, output: PathLike | None = None) -> list[ModelStatus]:
     """Lists the models. `fetch` gets the missing ones, and `output` is a folder to copy them into for offline use."""
     return fetch_all(_path(output)) if fetch or output else list_models()
+
+
+def _plates(given: PathLike | Sequence[PathLike]) -> tuple[list[Path], bool]:
+    """And whether they are a batch."""
+    if isinstance(given, str | os.PathLike):
+        return [Path(given)], bool(clips_in(Path(given)))
+    if not (plates := list(map(Path, given))):
+        raise InputError("No plate was given. Name a video, a still, a sequence or a folder of clips.")
+    return plates, True
 
 
 def _path(given: PathLike | None) -> Path | None:

@@ -20,9 +20,8 @@ def _count(number: int, thing: str) -> str:
 def report_lines(report: "Report") -> list[str]:
     from facedouble.tracking.track import describe
 
-    lines = [
-        f"Wrote {report.output}: {_count(report.frames, 'frame')} in {report.seconds:.1f} s, labelled as synthetic."
-    ]
+    label = "labelled as synthetic" if report.labelled else "with no synthetic face, and so no label"
+    lines = [f"Wrote {report.output}: {_count(report.frames, 'frame')} in {report.seconds:.1f} s, {label}."]
     for person in report.people:
         states = (("swapped on", person.swapped), ("head obscured on", person.obscured), ("MISSED on", person.missed))
         lines.append(

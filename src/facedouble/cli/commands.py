@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -25,9 +25,13 @@ from facedouble.cli.options import (
     Output,
     Overwrite,
     Plate,
+    Plates,
     Start,
     Who,
 )
+
+if TYPE_CHECKING:
+    from facedouble.jobs.report import BatchReport, Report
 
 NOT_LABELLED = 4  # exit code
 
@@ -43,10 +47,7 @@ app = typer.Typer(
 
 @app.command(epilog="Example: facedouble swap shot.mov --face her.jpg --who 2 -o out.mov")
 def swap(
-    plates: Annotated[
-        list[Path],
-        Argument(metavar="PLATE", help="Videos, stills, sequences (plate.####.exr) or a folder of clips."),
-    ],
+    plates: Plates,
     face: Face = None,
     output: Output = None,
     who: Who = None,
@@ -84,6 +85,10 @@ def swap(
             end=end, lossless=lossless, colorspace=colorspace, overwrite=overwrite, consent=consent, progress=progress,
             matte=matte, layer=layer, stmap=stmap, holdout=holdout, codec=codec, cluster=cluster,
         )  # fmt: skip
+    _show(report, json)
+
+
+def _show(report: "Report | BatchReport", json: bool) -> None:
     from facedouble.jobs.report import BatchReport  # here, so that --help need not wait for NumPy
 
     if isinstance(report, BatchReport):
@@ -94,9 +99,25 @@ def swap(
 
 @app.command(epilog="Example: facedouble hide interview.mp4 -o safe.mp4")
 def hide(
-    plate: Plate,
+    plates: Plates,
     output: Output = None,
     who: Who = "all",
+    spare: Annotated[
+        str | None, Option(metavar="N[,M]|PICTURE", help="Whom to leave alone, such as an interviewer.")
+    ] = None,
+    face: Annotated[
+        str | None, Option(metavar="PORTRAIT|FOLDER", help="A volunteer's face, not a made-up one.")
+    ] = None,
+    stand_in: Annotated[
+        Path | None, Option(metavar="FILE", help="A private file that keeps the made-up faces for another day.")
+    ] = None,
+    blur: Annotated[bool, Option("--blur", help="Only blur, and put no face in.")] = False,
+    region: Annotated[
+        list[str] | None, Option(metavar="X,Y,W,H[@FIRST-LAST]", help="Also blur this box; repeat it.")
+    ] = None,
+    review: Annotated[
+        Path | None, Option(metavar="DIR", help="Write a page to check before publishing. It shows real faces.")
+    ] = None,
     codec: Codec = None,
     lossless: Lossless = False,
     colorspace: Colorspace = None,
@@ -106,10 +127,11 @@ def hide(
     """Protect people: synthetic faces, and no frame left bare. Voice, hair, ears and body still identify them."""
     with terminal.progress() as progress:
         report = facedouble.hide(
-            plate, output, who=who or "all", codec=codec, lossless=lossless, colorspace=colorspace,
-            overwrite=overwrite, progress=progress,
+            plates[0] if len(plates) == 1 else plates, output, who=who or "all", spare=spare, face=face,
+            stand_in=stand_in, blur=blur, region=region or (), review=review, codec=codec, lossless=lossless,
+            colorspace=colorspace, overwrite=overwrite, progress=progress,
         )  # fmt: skip
-    terminal.show(summaries.report_lines(report), report.as_json(), json)
+    _show(report, json)
 
 
 @app.command(epilog="Example: facedouble faces scene.mov")

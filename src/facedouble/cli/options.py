@@ -6,6 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 Plate = Annotated[Path, Argument(help="A video, a still, or a sequence: plate.####.exr, plate.%04d.exr or its folder.")]
+Plates = Annotated[
+    list[Path], Argument(metavar="PLATE", help="Videos, stills, sequences (plate.####.exr) or a folder of clips.")
+]
 Output = Annotated[Path | None, Option("-o", "--output", help="By default, beside the plate.")]
 Face = Annotated[str | None, Option(metavar="PORTRAIT|FOLDER|synthetic[:SEED]", help="The face to put in.")]
 Who = Annotated[str | None, Option(metavar="N[,M]|PICTURE|all", help="Whom to replace, as `faces` numbers them.")]

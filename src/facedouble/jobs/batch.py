@@ -1,10 +1,10 @@
-"""`swap` on several plates, or on a folder of clips."""
+"""`swap` or `hide` on several plates, or on a folder of clips."""
 
 import functools
 import logging
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,7 +45,12 @@ def _is_output(file: Path) -> bool:
 
 
 def run_batch(
-    named: list[Path], order: Order, brief: Brief, workshop: Workshop, cluster: str | None = None
+    named: list[Path],
+    order: Order,
+    brief: Brief,
+    workshop: Workshop,
+    cluster: str | None = None,
+    swapper_for: Callable[..., Swapper] = Swapper,
 ) -> BatchReport:
     """`order` names folders for its outputs. A plate's own fault is recorded, and one in the options is raised."""
     started = time.perf_counter()
@@ -58,7 +63,7 @@ def run_batch(
         between, within = (crew, Crew()) if len(paths) >= crew.size else (Crew(), crew)
         folders = [*([order.output] if order.output else (path.parent for path in paths)), *order.passes.values()]
         kit = Kit([*paths, *model_files(order, brief)], folders, [engine_again(engine, order.checkpoint)])
-        swapper = Swapper(brief, engine, workshop, within, other_inputs=paths)
+        swapper = swapper_for(brief, engine, workshop, within, paths)
         orders = _orders(paths, order, swapper, outcomes)
         outcomes += list(between.share(functools.partial(_swap, swapper), orders, kit))
     places = {path: place for place, path in enumerate(paths)}

@@ -40,7 +40,7 @@ def run_keyframes(order: Order, brief: Brief, workshop: Workshop) -> Report:
                 {n for p in plan.parts for n in [k for k in p.role.keyframes if k in p.numbers] or p.numbers[:1]}
             )
             parts = [replace(part, numbers=[n for n in numbers if n in part.numbers]) for part in plan.parts]
-            ledger, written = Ledger(parts, range(0), plate.rate, hiding=False), []
+            ledger, written = Ledger((part.person for part in parts), range(0)), []
             renderer = Renderer(plate, parts, analysis.people, engine, workshop)
             rendered = renderer.render(map(Shuttle(plate).at, numbers), numbers)
             for frame, drawn in workshop.counted("Rendering", rendered, len(numbers)):

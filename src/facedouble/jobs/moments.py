@@ -49,5 +49,5 @@ def frames_between(start: Moment | None, end: Moment | None, analysis: Analysis)
         if moment and outside:
             raise InputError(f"{moment.flag} {moment.text}: the plate has frames {whole[0]} to {whole[-1]}. Name one.")
     if start and end and first > last:
-        raise InputError(f"--start {start.text} is after --end {end.text}. Exchange them.")
+        raise InputError(f"{start.flag} {start.text} is after {end.flag} {end.text}. Exchange them.")
     return range(first, min(last, whole[-1]) + 1)

@@ -1,9 +1,9 @@
 """What the jobs return. `as_json` gives the object that `--json` prints."""
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from facedouble.box import Box
 from facedouble.errors import FacedoubleError, InputError, RefusedError
@@ -27,6 +27,14 @@ class PersonReport:
 
 
 @dataclass(frozen=True)
+class Blurred:
+    frames: Span
+    box: Box  # on the middle one
+    cause: Literal["person", "detection", "region"]  # a detection is a possible face that no track has
+    person: int | None
+
+
+@dataclass(frozen=True)
 class Report(_Json):
     output: Path
     engine: str
@@ -36,6 +44,8 @@ class Report(_Json):
     people: list[PersonReport]
     left_alone: list[int]
     notes: list[str]
+    blurred: list[Blurred] = field(default_factory=list, kw_only=True)
+    labelled: bool = field(default=True, kw_only=True)  # footage that `hide` has only blurred is real
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from facedouble.jobs.rendering.ledger import Ledger
+from facedouble.jobs.rendering.part import Drawn
 from facedouble.jobs.rendering.renderer import Renderer
 from facedouble.jobs.rendering.segments import Findings, Segment
 from facedouble.jobs.writing.segment_writer import Destination, Trace
@@ -45,14 +46,18 @@ class SecondPass:
     def _finished(
         self, decoded: Iterator[Frame], numbers: range, segments: list[range]
     ) -> Iterator[tuple[Frame, list[Trace], Findings]]:
-        """With as little as the writer needs, for a crop and its patch are several times the size of a frame."""
-        ends = {segment[-1] for segment in segments}
         rendered = self.renderer.render(decoded, numbers, run_up=True)
-        for frame, drawn in itertools.islice(rendered, sum(map(len, segments))):
+        for segment in segments:
+            for frame, traces in self.ledger.finished(self._noted(itertools.islice(rendered, len(segment)))):
+                yield frame, traces, self.ledger.hand_over() if frame.number == segment[-1] else []
+
+    def _noted(self, rendered: Iterable[tuple[Frame, list[Drawn]]]) -> Iterator[tuple[Frame, list[Trace]]]:
+        """With as little as the writer needs, for a crop and its patch are several times the size of a frame."""
+        for frame, drawn in rendered:
             self.ledger.note(frame, drawn)
             traces = [Trace(one.crop.box, one.matte, one.patch.places) for one in drawn if self.destination.passes]
             drawn.clear()
-            yield frame, traces, self.ledger.hand_over() if frame.number in ends else []
+            yield frame, traces
 
 
 def _unbroken(segments: Iterable[range]) -> list[list[range]]:

@@ -1,11 +1,11 @@
-"""The job behind `swap` and `hide`: read, analyse, render, write, label."""
+"""The job behind `swap`: read, analyse, render, write, label."""
 
 import functools
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from facedouble.cluster import Crew, Kit, open_crew
@@ -31,16 +31,25 @@ from facedouble.media import Plate, open_plate
 from facedouble.provenance import consent_hash
 from facedouble.threads import one_thread_a_stage
 
-STILL_IDENTIFIABLE = "Voice, hair, ears, body, clothes and surroundings are unchanged, and can still identify a person."
 _GOES_ON = "The finished part is kept, and the same command goes on from there."
 
 log = logging.getLogger("facedouble")
 
 
-def run_swap(order: Order, brief: Brief, workshop: Workshop, cluster: str | None = None) -> Report:
-    plate, engine = open_plate(order.plate, order.colorspace), open_engine(order.engine, order.checkpoint)
-    with open_crew(cluster, workshop, [order.engine]) as crew:
-        return Swapper(brief, engine, workshop, crew).swap(plate, order)
+@dataclass(frozen=True)
+class Job:
+    """One plate, with its inputs checked and its outputs claimed."""
+
+    plate: Plate
+    order: Order
+    casting: Casting
+    holdout: Holdout | None
+    outputs: Outputs
+    started: float
+
+    @property
+    def held(self) -> list[Path]:
+        return self.holdout.files if self.holdout else []
 
 
 class Swapper:
@@ -57,53 +66,63 @@ class Swapper:
         return Casting(self._brief, plate, self._engine, self._workshop, self._shelf)
 
     def swap(self, plate: Plate, order: Order) -> Report:
-        started, hiding = time.perf_counter(), self._brief.hiding
-        outputs = Outputs(plate, order, private=hiding)
+        with self._begun(plate, order) as job:
+            analysis = self._workshop.analyse(plate, order.colorspace, order.end, crew=self._crew)
+            plan = Plan.of(analysis, order, job.casting)
+            return self._rendered(job, plan, Ledger((part.person for part in plan.parts), plan.frames))
+
+    @contextmanager
+    def _begun(self, plate: Plate, order: Order) -> Iterator[Job]:
+        started, outputs = time.perf_counter(), Outputs(plate, order, private=self._brief.hiding)
         holdout = Holdout(order.holdout, plate) if order.holdout else None
         if order.consent:
             consent_hash(order.consent)
         with one_thread_a_stage():
-            casting, held = self.casting(plate), holdout.files if holdout else []
-            inputs = [*plate.files, *casting.files, *held, *filter(None, [order.consent]), *self._other_inputs]
+            job = Job(plate, order, self.casting(plate), holdout, outputs, started)
+            inputs = [*plate.files, *job.casting.files, *job.held, *filter(None, [order.consent]), *self._other_inputs]
             with outputs.claimed(inputs):
-                analysis = self._workshop.analyse(plate, order.colorspace, order.end, keep=not hiding, crew=self._crew)
-                plan = Plan.of(analysis, order, casting)
-                second_pass = self._second_pass(plate, plan, holdout, outputs)
-                job = self._fingerprint(plate, order, plan, [*casting.files, *held])
-                kept = outputs.resume(job, second_pass.segments)
-                with _saying_how_to_go_on(outputs):
-                    done, taken_up = self._render_the_rest(second_pass, kept, outputs, order, held)
-                    notes = outputs.publish(done, self._engine.name)
+                yield job
+
+    def _rendered(self, job: Job, plan: Plan, ledger: Ledger, settings: object = None, labelled: bool = True) -> Report:
+        """`settings` are any others that the pictures depend on. Only a plan with no new face may go unlabelled."""
+        outputs, labelled = job.outputs, labelled or bool(plan.parts)
+        second_pass = self._second_pass(job, plan, ledger)
+        kept = outputs.resume(self._fingerprint(job, plan, settings), second_pass.segments)
+        with _saying_how_to_go_on(outputs):
+            done, taken_up = self._render_the_rest(second_pass, kept, outputs, job.order, job.held)
+            notes = outputs.publish(done, self._engine.name if labelled else None)
         if taken_up:
             notes.append(f"{taken_up} frames were taken over from a run that was stopped.")
         return Report(
             output=outputs.picture,
             engine=self._engine.name,
-            frames=analysis.frames,
-            seconds=round(time.perf_counter() - started, 2),
+            frames=plan.analysis.frames,
+            seconds=round(time.perf_counter() - job.started, 2),
             keyframes=plan.keyframes,
-            people=second_pass.ledger.reports([finding for segment in done for finding in segment.findings]),
+            people=ledger.reports([finding for segment in done for finding in segment.findings]),
             left_alone=plan.left_alone,
-            notes=[*plate.notes, *notes, *self._workshop.notes(), *([STILL_IDENTIFIABLE] if hiding else [])],
+            notes=[*job.plate.notes, *notes, *self._workshop.notes()],
+            labelled=labelled,
         )
 
-    def _second_pass(self, plate: Plate, plan: Plan, holdout: Holdout | None, outputs: Outputs) -> SecondPass:
-        numbers = plan.analysis.numbers
-        if holdout:
-            holdout.align(numbers, [number for part in plan.parts for number in part.numbers])
+    def _second_pass(self, job: Job, plan: Plan, ledger: Ledger) -> SecondPass:
+        plate, numbers = job.plate, plan.analysis.numbers
+        if job.holdout:
+            job.holdout.align(numbers, [number for part in plan.parts for number in part.numbers])
         return SecondPass(
             plate=plate,
             segments=segments_of(numbers, segment_length(plate, self._engine)),
-            renderer=Renderer(plate, plan.parts, plan.analysis.people, self._engine, self._workshop, holdout),
-            ledger=Ledger(plan.parts, plan.frames, plate.rate, self._brief.hiding),
-            destination=outputs.destination,
+            renderer=Renderer(plate, plan.parts, plan.analysis.people, self._engine, self._workshop, job.holdout),
+            ledger=ledger,
+            destination=job.outputs.destination,
         )
 
-    def _fingerprint(self, plate: Plate, order: Order, plan: Plan, inputs: list[Path]) -> str:
+    def _fingerprint(self, job: Job, plan: Plan, more: object) -> str:
         if callable(self._brief.editor):
             return unrepeatable()
-        settings = replace(order, overwrite=False, consent=None), self._brief
-        return fingerprint(plate, settings, plan.parts, [*inputs, *model_files(order, self._brief)])
+        settings = replace(job.order, overwrite=False, consent=None), self._brief, more
+        inputs = [*job.casting.files, *job.held, *model_files(job.order, self._brief)]
+        return fingerprint(job.plate, settings, plan.parts, inputs)
 
     def _render_the_rest(
         self, second_pass: SecondPass, kept: list[Segment], outputs: Outputs, order: Order, held: list[Path]
@@ -125,6 +144,18 @@ class Swapper:
             outputs.keep(segment)
             done[segment.first] = segment
         return [done[first] for first in sorted(done)], taken_up
+
+
+def run_swap(
+    order: Order,
+    brief: Brief,
+    workshop: Workshop,
+    cluster: str | None = None,
+    swapper_for: Callable[..., Swapper] = Swapper,
+) -> Report:
+    plate, engine = open_plate(order.plate, order.colorspace), open_engine(order.engine, order.checkpoint)
+    with open_crew(cluster, workshop, [order.engine]) as crew:
+        return swapper_for(brief, engine, workshop, crew).swap(plate, order)
 
 
 def model_files(order: Order, brief: Brief) -> list[Path]:

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,10 +22,12 @@ from facedouble.tracking.analysis import Shot, analyse, track_shots
 from facedouble.tracking.cover import CoverNetwork
 from facedouble.tracking.cuts import mark_cuts
 from facedouble.tracking.finder import Finder
+from facedouble.tracking.full_search import FullSearch
 from facedouble.tracking.mesh_network import Sighting
 from facedouble.tracking.recogniser import Recogniser, default_recogniser
 from facedouble.tracking.sweep import sweep
-from facedouble.tracking.track import Analysis
+from facedouble.tracking.track import Analysis, Span, Track
+from facedouble.tracking.tracklets import Tracklet, find_tracklets
 
 T = TypeVar("T")
 
@@ -130,6 +132,19 @@ class Workshop:
         elif keep:
             cache.store(entry, analysis)
         return analysis
+
+    def search(
+        self,
+        plate: Plate,
+        shots: list[Span],
+        tracks: Sequence[Track] = (),
+        frames: Iterable[Frame] | None = None,
+        zoom: float = 1.0,
+    ) -> list[Tracklet]:
+        """Whatever may be a face and is on none of the `tracks`, in the plate or these `frames`. It is never cached."""
+        search = FullSearch(self.finder, plate.kind == "still", zoom)
+        with ahead(self.counted("Searching", frames or plate.frames(), plate.expected_frames)) as decoded:
+            return find_tracklets(decoded, shots, plate.rate, search, tracks)
 
     def _tracked(self, plate: Plate, marked: Iterable[tuple[Frame, bool]]) -> list[Shot]:
         with ahead(sweep(marked), _SWEPT_AHEAD) as swept:

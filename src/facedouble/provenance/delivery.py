@@ -65,10 +65,12 @@ class Delivery:
 
     def _seal(self, written: list[Path], engine: str, consent: Path | None) -> dict[Path, Path]:
         """Labels the files, and says where each is to go."""
-        moves = {file: self._final_path(file) for file in written}
         sidecars = label(written, engine=engine, consent=consent, sidecar=sidecar_for(self.scratch_output))
         # The sidecar goes first, so that no frame is ever there without its label.
-        moves = {sidecar: self._final_path(sidecar) for sidecar in sidecars} | moves
+        return self._moves([*sidecars, *written])
+
+    def _moves(self, files: list[Path]) -> dict[Path, Path]:
+        moves = {file: self._final_path(file) for file in files}
         with self._placing():
             self._check_targets(list(moves.values()))  # again, as the work may have taken hours
         return moves
@@ -168,7 +170,15 @@ def publish_together(
     written: Sequence[tuple[Delivery, list[Path]]], *, engine: str, consent: Path | None = None
 ) -> list[Path]:
     """As `Delivery.publish`, but nothing is moved until all is labelled and every place is still free."""
-    sealed = [(delivery, delivery._seal(files, engine, consent)) for delivery, files in written]
+    return _put_in_place([(delivery, delivery._seal(files, engine, consent)) for delivery, files in written])
+
+
+def place_together(written: Sequence[tuple[Delivery, list[Path]]]) -> list[Path]:
+    """As `publish_together`, for real footage, which must never be labelled as synthetic."""
+    return _put_in_place([(delivery, delivery._moves(files)) for delivery, files in written])
+
+
+def _put_in_place(sealed: list[tuple[Delivery, dict[Path, Path]]]) -> list[Path]:
     check_apart((delivery._output, list(moves.values())) for delivery, moves in sealed)
     with ExitStack() as undo:
         for delivery, moves in sealed:

@@ -9,6 +9,7 @@ import numpy as np
 
 from facedouble.media import Frame
 from facedouble.tracking.litert import Network
+from facedouble.tracking.stripes import without_stripes
 from facedouble.tracking.window import Window, transform
 from facedouble.weights import model_path
 
@@ -41,9 +42,19 @@ class Detector:
         self._size, self._least_odds = layout.size, least_odds
         self._anchors = np.concatenate([_grid(layout.size, stride).repeat(n, axis=0) for stride, n in layout.grids])
 
-    def __call__(self, frame: Frame, tile: Window, border: int = cv2.BORDER_CONSTANT) -> list[Detection]:
-        """The faces in the tile, surest first. `border` says what is taken to lie beyond the frame."""
+    def __call__(self, frame: Frame, tile: Window) -> list[Detection]:
+        """The faces in the tile, surest first."""
+        return self._detect(tile.cut(frame, self._size, cv2.BORDER_CONSTANT), tile)
+
+    def in_any_light(self, frame: Frame, tile: Window, border: int) -> list[Detection]:
+        """With those that show only once striped shadow is taken out. `border` is what lies beyond the frame."""
         picture = tile.cut(frame, self._size, border)
+        found = self._detect(picture, tile)
+        if (even := without_stripes(picture)) is not None:
+            found += self._detect(even, tile)
+        return sorted(found, key=lambda detection: -detection.odds)
+
+    def _detect(self, picture: np.ndarray, tile: Window) -> list[Detection]:
         boxes, odds = self._network(picture * np.float32(2 / 255) - 1)
         boxes, odds = boxes[0], odds.ravel()
         hits = np.flatnonzero(odds > self._least_odds)

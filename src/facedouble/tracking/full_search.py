@@ -89,14 +89,17 @@ class FullSearch:
                     continue
                 if every_roll or not quarter or (not step and quarter == 1 + rounds % 3):
                     due.append(view)
-        searched = side_by_side([functools.partial(self._far, frame, view.tile, view.border) for view in due])
+        searched = side_by_side(
+            [functools.partial(self._far.in_any_light, frame, view.tile, view.border) for view in due]
+        )
         for view, proposals in zip(due, searched, strict=True):
             view.number, view.thumbnail, view.verdicts = frame.number, now, {}
             view.proposals = [p for p in proposals if every_roll or not view.tile.roll or p.odds > _LEAST_TURNED]
 
     def _was_dismissed(self, proposal: Detection) -> bool:
         return any(
-            proposal.odds < odds + _SURER and same_face(window, proposal.window) for _, (window, odds) in self._dismissed
+            proposal.odds < odds + _SURER and same_face(window, proposal.window)
+            for _, (window, odds) in self._dismissed
         )
 
     def _judge(self, frame: Frame, proposal: Detection) -> Detection:
@@ -105,7 +108,7 @@ class FullSearch:
         looks += [(window, cv2.BORDER_REFLECT) for window in _on_the_edge(frame, proposal.window)]
         for window, border in looks:
             view = replace(window, side=_CLOSE_VIEW * window.side)
-            there = (seen for seen in self._close(frame, view, border) if same_face(seen.window, window))
+            there = (seen for seen in self._close.in_any_light(frame, view, border) if same_face(seen.window, window))
             best = max(best, next(there, best), key=lambda seen: seen.odds)
             if best.odds > _PLAIN_CLOSE:
                 break

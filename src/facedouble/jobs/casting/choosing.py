@@ -74,23 +74,24 @@ class Chooser:
         if self.who is None:
             return [self._lead(plate, analysis, present, frames)]
         if self.who.picture:
-            return self._alike(plate, present)
+            if not (alike := self.alike(present)):
+                raise InputError(f"{self.who.picture}: nobody in {plate} looks like this. {_advice()}")
+            return alike
         for number in self.who.numbers:
             if all(person.number != number for person in present):
                 where = "" if frames == analysis.numbers else f" in frames {frames[0]} to {frames[-1]}"
                 raise InputError(f"{plate}: it has no person {number}{where}, only {_listed(present)}. {_advice()}")
         return [person for person in present if person.number in self.who.numbers or not self.who.numbers]
 
-    def _alike(self, plate: Path, people: list[Person]) -> list[Person]:
-        """The likest first; nobody is in a frame twice, so a lookalike beside them is left alone."""
-        assert self._recogniser and self.who
+    def alike(self, people: list[Person], surely: bool = False) -> list[Person]:
+        """Those in the picture, the likest first; nobody is in a frame twice, so a lookalike beside them is not one."""
+        assert self._recogniser
+        least = self._recogniser.same_person + surely * self._recogniser.margin / 2
         likeness = {person: float(np.dot(person.embedding, self._embedding)) for person in people}  # type: ignore[arg-type]
         chosen: list[Person] = []
         for person in sorted(people, key=lambda person: -likeness[person]):
-            if likeness[person] > self._recogniser.same_person and not any(map(person.meets, chosen)):
+            if likeness[person] > least and not any(map(person.meets, chosen)):
                 chosen.append(person)
-        if not chosen:
-            raise InputError(f"{self.who.picture}: nobody in {plate} looks like this. {_advice()}")
         return sorted(chosen, key=lambda person: person.number)
 
     def _lead(self, plate: Path, analysis: Analysis, people: list[Person], frames: range) -> Person:

@@ -34,10 +34,17 @@ class Casting:
     """Reads and checks everything that it can before the plate is tracked."""
 
     def __init__(
-        self, brief: Brief, plate: Plate, engine: Engine, workshop: Workshop, shelf: SourceShelf | None = None
+        self,
+        brief: Brief,
+        plate: Plate,
+        engine: Engine,
+        workshop: Workshop,
+        shelf: SourceShelf | None = None,
+        source: Source | None = None,
     ) -> None:
+        """A `source` takes the place of the brief's face."""
         check_brief(brief, engine)
-        self._shelf = shelf or SourceShelf(workshop)
+        self._shelf, self._source = shelf or SourceShelf(workshop), source
         self._brief, self._plate, self._workshop = brief, plate, workshop
         self._folder = KeyframeFolder(Path(brief.keyframes), plate) if brief.keyframes is not None else None
         for number, file in self._folder.files.items() if self._folder else ():
@@ -45,7 +52,7 @@ class Casting:
         self._entries = [self._entry(who, face) for who, face in whos_and_faces(brief)]
 
     def _entry(self, who: Who | None, face: FaceLike | None) -> _Entry:
-        source, editor = None if face is None else self._shelf.open(face, self._brief.hiding), None
+        source, editor = None if face is None else self._source or self._shelf.open(face, self._brief.hiding), None
         if self._brief.editor is not None:
             if not isinstance(source, Portraits):
                 raise InputError("--editor needs a portrait to work from. Name one with --face.")
@@ -66,8 +73,13 @@ class Casting:
             for person in entry.chooser.choose(self._plate.path, analysis, frames):
                 if cast.setdefault(person, entry) is not entry and entry.chooser.who != Who():
                     raise InputError(f"--cast gives person {person.number} two faces. Give each person one.")
-        if self._brief.hiding:
-            cast |= dict.fromkeys(self._not_surely_others(list(cast), analysis), self._entries[0])
+        return self._parts(cast, analysis, frames)
+
+    def parts_of(self, people: list[Person], analysis: Analysis) -> list[Part]:
+        """For people whom the caller has chosen, with the brief's one face."""
+        return self._parts(dict.fromkeys(people, self._entries[0]), analysis, analysis.numbers)
+
+    def _parts(self, cast: dict[Person, _Entry], analysis: Analysis, frames: range) -> list[Part]:
         keyed = self._keyframe_crops(list(cast), analysis)
         parts = []
         for entry in self._entries:
@@ -87,18 +99,6 @@ class Casting:
             retouched=bool(self._folder and entry.source),
             grayscale=brief.grayscale_keyframes,
         )
-
-    def _not_surely_others(self, chosen: list[Person], analysis: Analysis) -> list[Person]:
-        """Whoever may be someone in hiding under another number: never seen beside them, nor plainly unlike them."""
-        recogniser = self._workshop.recogniser
-
-        def differs(one: Person, other: Person) -> bool:
-            unlike = recogniser and one.embedding @ other.embedding < recogniser.same_person - recogniser.margin  # type: ignore[operator]
-            return bool(unlike) or one.meets(other)
-
-        return [
-            person for person in analysis.people if person not in chosen and not all(differs(person, c) for c in chosen)
-        ]
 
     def _keyframe_crops(self, people: list[Person], analysis: Analysis) -> dict[Person, list[Crop]]:
         """Checks that each supplied keyframe shows someone chosen, and keeps the calmest few of each person."""

@@ -73,15 +73,26 @@ class Synthetic:
     def faces(self, people: list[Person]) -> list[Face]:
         return self._kept(tuple(people))
 
-    def _made_for(self, people: Sequence[Person]) -> list[Face]:
+    def slots(self, people: Sequence[Person]) -> dict[Person, int]:
         """People who share a frame get different faces. Others may be one actor in two shots, and get the same."""
         slots: dict[Person, int] = {}
         for person in people:
             taken = {slot for other, slot in slots.items() if person.meets(other)}
             slots[person] = min(set(range(len(taken) + 1)) - taken)
+        return slots
+
+    def actors(self, slot: int, people: Sequence[Person]) -> list[np.ndarray]:
+        """What a slot's face is made for, given the people who wear it."""
+        return [shape_of(person) for person in people]
+
+    def _made_for(self, people: Sequence[Person]) -> list[Face]:
+        slots = self.slots(people)
         made = {
             slot: synthetic_face(
-                (self._seed, slot), _finest(people), [_shape(p) for p in people if slots[p] == slot], self._hiding
+                (self._seed, slot),
+                _finest(people),
+                self.actors(slot, [p for p in people if slots[p] == slot]),
+                self._hiding,
             )
             for slot in set(slots.values())
         }
@@ -130,6 +141,6 @@ def _finest(people: Sequence[Person]) -> int:
     return size_for(max(float(track.pose.scale.max()) for person in people for track in person.tracks))
 
 
-def _shape(person: Person) -> np.ndarray:
+def shape_of(person: Person) -> np.ndarray:
     track = max(person.tracks, key=len)
     return at_rest(np.median(track.shapes(np.s_[:: 1 + len(track) // CHUNK]), axis=0))

@@ -128,7 +128,7 @@ class Rehearsal:
 
     def __init__(self, preview: Preview, parts: list[Part], inputs: list[Path]) -> None:
         self._preview, self._parts, self._inputs = preview, parts, inputs
-        self._ledger = Ledger(parts, preview.numbers, preview.plate.rate, hiding=False)
+        self._ledger = Ledger((part.person for part in parts), preview.numbers)
         self._findings: Findings = []
 
     @functools.cached_property

@@ -12,7 +12,7 @@ from facedouble.jobs.writing.segment_writer import Destination
 from facedouble.media import Plate, check_output, output_files
 from facedouble.media.pass_writers import Pass, pass_files
 from facedouble.provenance import Delivery
-from facedouble.provenance.delivery import check_apart, publish_together
+from facedouble.provenance.delivery import check_apart, place_together, publish_together
 
 _TITLES = {Pass.MATTE: "matte", Pass.LAYER: "layer", Pass.STMAP: "ST map"}
 
@@ -54,6 +54,11 @@ class Outputs:
         return Journal.has_entries(self._journal_folder)
 
     @property
+    def work_folder(self) -> Path:
+        """It lasts for as long as the job runs or can go on."""
+        return self._deliveries[0].scratch_output.parents[1]
+
+    @property
     def _journal_folder(self) -> Path:
         return self._deliveries[0].scratch_output.with_name(".journal")
 
@@ -73,8 +78,8 @@ class Outputs:
     def keep(self, segment: Segment) -> None:
         self._journal.add(segment)
 
-    def publish(self, segments: Sequence[Segment], engine: str) -> list[str]:
-        """Returns the summary's notes."""
+    def publish(self, segments: Sequence[Segment], engine: str | None) -> list[str]:
+        """Returns the summary's notes. There is no `engine` where no face was swapped."""
         if not (written := self._assembled()):
             written = self.destination.assemble(self._plate, segments)
             folders = [path.parent for path in self.destination.paths]
@@ -84,7 +89,11 @@ class Outputs:
             ]
         for folder in self.destination.segment_folders:  # signing needs the room
             shutil.rmtree(folder, ignore_errors=True)
-        publish_together(list(zip(self._deliveries, written, strict=True)), engine=engine, consent=self._order.consent)
+        whole = list(zip(self._deliveries, written, strict=True))
+        if engine:
+            publish_together(whole, engine=engine, consent=self._order.consent)
+        else:
+            place_together(whole)
         return [*segments[0].notes, *(f"The {_TITLES[kind]} is {path}." for kind, path in self._order.passes.items())]
 
     def _assembled(self) -> list[list[Path]] | None:

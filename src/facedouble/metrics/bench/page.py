@@ -3,13 +3,12 @@
 import base64
 from dataclasses import dataclass
 
-import jinja2
-
 from facedouble.metrics.bench import plots
 from facedouble.metrics.bench.files import write_text
 from facedouble.metrics.bench.results import Outcome, Results, Table, strip_path
 from facedouble.metrics.bench.tables import average_ranks
 from facedouble.metrics.catalogue import ALL, FORMAT, LOST, Metric, missing_by_reason
+from facedouble.pages import render_page
 from facedouble.provenance import Delivery
 from facedouble.tracking.track import describe
 
@@ -39,14 +38,9 @@ def worst_first(outcomes: list[Outcome]) -> list[Outcome]:
 def _page(results: Results) -> str:
     cosines = plots.cosine_range([outcome.record.score for outcome in results.outcomes if outcome.record])
     scored = [outcome for outcome in worst_first(results.outcomes) if outcome.record]
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("report.html.jinja").render(
+    return render_page(
+        __package__,
+        "report.html.jinja",
         results=results,
         metrics=[metric for metric in ALL if metric.key not in results.missing],
         missing=missing_by_reason(results.missing),
