@@ -40,7 +40,7 @@ class Detector:
     def __init__(self, layout: Layout = FULL_RANGE, least_odds: float = _LEAST_ODDS) -> None:
         self._network = Network(model_path(layout.model).read_bytes())
         self._size, self._least_odds = layout.size, least_odds
-        self._anchors = np.concatenate([_grid(layout.size, stride).repeat(n, axis=0) for stride, n in layout.grids])
+        self._anchors = np.concatenate([_anchors(layout.size, stride).repeat(n, axis=0) for stride, n in layout.grids])
 
     def __call__(self, frame: Frame, tile: Window) -> list[Detection]:
         """The faces in the tile, surest first."""
@@ -75,7 +75,7 @@ class Detector:
         return [window for tile, window, odds in seen if not tile.roll or odds > _LEAST_TURNED_ODDS]
 
 
-def _grid(size: int, stride: int) -> np.ndarray:
+def _anchors(size: int, stride: int) -> np.ndarray:
     cells = (np.arange(size // stride) + 0.5) * stride - 0.5
     return np.dstack(np.meshgrid(cells, cells)).reshape(-1, 2)
 
@@ -98,8 +98,12 @@ def tiles(width: float, height: float, smallest: float = _SMALLEST_TILE) -> list
     found.append(Window(x, y, side * _TILE_STEP))  # for a face larger than the frame
     levels = math.ceil(math.log(side / smallest, _TILE_STEP) - 0.2)
     for tile in np.geomspace(side, smallest, max(levels, 0) + 1)[1:]:
-        found += [Window(x, y, tile) for y in _centres(height, tile) for x in _centres(width, tile)]
+        found += grid(width, height, tile)
     return found
+
+
+def grid(width: float, height: float, tile: float) -> list[Window]:
+    return [Window(x, y, tile) for y in _centres(height, tile) for x in _centres(width, tile)]
 
 
 def _centres(length: float, tile: float) -> np.ndarray:

@@ -10,19 +10,20 @@ import numpy as np
 
 from facedouble.media import Frame
 from facedouble.overlap import side_by_side
-from facedouble.tracking.detector import FULL_RANGE, SHORT_RANGE, Detection, Detector, same_face, tiles
+from facedouble.tracking.detector import FULL_RANGE, SHORT_RANGE, Detection, Detector, grid, same_face, tiles
 from facedouble.tracking.finder import Finder
 from facedouble.tracking.sweep import Thumbnail
 from facedouble.tracking.window import Window
 
-_FINEST_TILE = 410  # pixels: a face of 24 is then 11 to the detector, below which it misses many more
-_FINEST_IN_A_STILL = 300  # where there is time to spare, and no other frame to see the face on
 FAINT = -2.0  # log-odds; a detection under this is dropped
 
+_TILE = 410  # pixels: the finest that are searched on every frame. A face of 32 is then 15 to the detector
+_FINE_TILE = 230  # for smaller faces, and for crowds, in which the detector misses many more
+# Frames between searches. An upright tile proposes most rolled faces too, and a blur bridges a fine tile's wait.
+_TURNED_EVERY, _FINE_EVERY, _FINE_TURNED_EVERY = 18, 10, 48
 _LEAST_PROPOSED = -1.5  # log-odds; real footage has a few such proposals a frame, and three times as many at -2
-_LEAST_TURNED = -0.4  # from a turned tile within a shot, which adds only the faces that it has set upright
+_PROMISING = -0.4  # such a proposal gets its fine tile searched at once; within a shot, a turned tile gives no others
 _DISMISSED_FOR, _SURER = 4, 0.4  # frames for which clutter is not judged again, unless its log-odds rise by so much
-_TURNED_EVERY = 6  # frames between a tile's searches at another roll. Upright, it proposes most rolled faces too
 _CELL = 8  # pixels a side: a third of the smallest face
 _NEWS = 6  # 8-bit levels by which a cell must change for a tile's findings to be out of date
 _STALE = 25  # frames after which they are so anyway
@@ -38,11 +39,17 @@ class _View:
     """One tile at one roll, and what it held when it was last searched."""
 
     tile: Window
+    every: int  # frames
     border: int = cv2.BORDER_CONSTANT
     number: int = 0
     thumbnail: Thumbnail | None = None
     proposals: list[Detection] = field(default_factory=list)
     verdicts: dict[Detection, Detection] = field(default_factory=dict)
+
+    def is_for(self, small: Window) -> bool:
+        """Whether this is an upright tile, and the window is a small one in it."""
+        reach = max(abs(small.x - self.tile.x), abs(small.y - self.tile.y))
+        return not self.tile.roll and reach < self.tile.side / 2 and small.side < self.tile.side / 3
 
 
 class FullSearch:
@@ -50,18 +57,18 @@ class FullSearch:
 
     def __init__(self, finder: Finder, still: bool = False, zoom: float = 1.0) -> None:
         """Another `zoom` gives other tiles, and so a search that fails in other places."""
-        self._finder, self._finest_tile = finder, (_FINEST_IN_A_STILL if still else _FINEST_TILE) / zoom
+        self._finder, self._still, self._zoom = finder, still, zoom
         self._far, self._close = Detector(FULL_RANGE, _LEAST_PROPOSED), Detector(SHORT_RANGE, _LEAST_CLOSE)
-        self._views: list[list[_View]] = []  # each tile's rolls, upright first
+        self._views: list[_View] = []
         self._dismissed: list[tuple[int, Detection]] = []  # proposals, each with its frame
 
     def __call__(self, frame: Frame, starts_shot: bool = True, known: Sequence[Window] = ()) -> list[Detection]:
         """The detections on a shot's next frame, other than the `known` faces."""
         if starts_shot:
-            self._views, self._dismissed = _views_of(frame, self._finest_tile), []
+            self._views, self._dismissed = _views_of(frame, self._zoom), []
         self._dismissed = [entry for entry in self._dismissed if frame.number - entry[0] < _DISMISSED_FOR]
-        self._refresh(frame, starts_shot)
-        proposed = [(proposal, view) for rolls in self._views for view in rolls for proposal in view.proposals]
+        self._refresh(frame, starts_shot, known)
+        proposed = [(proposal, view) for view in self._views for proposal in view.proposals]
         found: list[Detection] = []
         for proposal, view in sorted(proposed, key=lambda entry: -entry[0].odds):
             faces = [*known, *(window for window, odds in found if odds > -FAINT)]
@@ -78,23 +85,33 @@ class FullSearch:
                 found.append(verdict)
         return _strongest(found)
 
-    def _refresh(self, frame: Frame, every_roll: bool) -> None:
-        now, due = Thumbnail(frame, _CELL), []
-        for index, rolls in enumerate(self._views):
-            rounds, step = divmod(frame.number + index, _TURNED_EVERY)
-            for quarter, view in enumerate(rolls):
-                if not view.thumbnail or now.change(view.thumbnail, view.tile) > _NEWS:
-                    view.thumbnail, view.proposals = None, []
-                elif frame.number - view.number < _STALE:
-                    continue
-                if every_roll or not quarter or (not step and quarter == 1 + rounds % 3):
-                    due.append(view)
-        searched = side_by_side(
-            [functools.partial(self._far.in_any_light, frame, view.tile, view.border) for view in due]
-        )
-        for view, proposals in zip(due, searched, strict=True):
-            view.number, view.thumbnail, view.verdicts = frame.number, now, {}
-            view.proposals = [p for p in proposals if every_roll or not view.tile.roll or p.odds > _LEAST_TURNED]
+    def _refresh(self, frame: Frame, starts_shot: bool, known: Sequence[Window]) -> None:
+        now, promising = Thumbnail(frame, _CELL), self._promising(known)
+        for view in self._views:
+            if view.thumbnail and now.change(view.thumbnail, view.tile) > _NEWS:
+                view.thumbnail, view.proposals = None, []
+
+        def search(views: list[_View]) -> None:
+            due = [view for view in views if not view.thumbnail or frame.number - view.number >= _STALE]
+            looks = [functools.partial(self._far.in_any_light, frame, view.tile, view.border) for view in due]
+            for view, proposals in zip(due, side_by_side(looks), strict=True):
+                view.number, view.thumbnail, view.verdicts = frame.number, now, {}
+                view.proposals = [p for p in proposals if starts_shot or not view.tile.roll or p.odds > _PROMISING]
+
+        anyway = math.inf if self._still else _TURNED_EVERY if starts_shot else 0
+        search([v for i, v in enumerate(self._views) if v.every <= anyway or (frame.number + i) % v.every == 0])
+        promising += self._promising(known)
+        search([view for view in self._views if any(map(view.is_for, promising))])
+
+    def _promising(self, known: Sequence[Window]) -> list[Window]:
+        return [
+            proposal.window
+            for view in self._views
+            for proposal in view.proposals
+            if proposal.odds > _PROMISING
+            and view.verdicts.get(proposal, proposal).odds > _PROMISING
+            and not any(_holds(face, proposal.window) for face in known)
+        ]
 
     def _was_dismissed(self, proposal: Detection) -> bool:
         return any(
@@ -118,10 +135,17 @@ class FullSearch:
         return Detection(best.window, _BIAS + float(np.dot(_WEIGHTS, opinions)))
 
 
-def _views_of(frame: Frame, finest_tile: float) -> list[list[_View]]:
-    upright = (tile for tile in tiles(frame.width * frame.pixel_aspect, frame.height, finest_tile) if not tile.roll)
-    mirrored = (Window(x, (frame.height - 1) / 2, frame.height) for x in _sides(frame))
-    return [list(map(_View, _rolls(tile))) for tile in upright] + [[_View(t, cv2.BORDER_REFLECT)] for t in mirrored]
+def _views_of(frame: Frame, zoom: float) -> list[_View]:
+    width, height, views = frame.width * frame.pixel_aspect, frame.height, []
+    usual = [tile for tile in tiles(width, height, _TILE / zoom) if not tile.roll]
+    fine = grid(width, height, _FINE_TILE / zoom) if max(width, height) > _FINE_TILE else []
+    for level, every, turned_every in ((usual, 1, _TURNED_EVERY), (fine, _FINE_EVERY, _FINE_TURNED_EVERY)):
+        views += [_View(tile, every) for tile in level]
+        views += [_View(turned, turned_every) for tile in level for turned in _rolls(tile)[1:]]
+    for x in _sides(frame):
+        views.append(_View(Window(x, (height - 1) / 2, height), 1, cv2.BORDER_REFLECT))
+        views += [_View(replace(tile, x=x), _FINE_EVERY, cv2.BORDER_REFLECT) for tile in grid(1, height, _TILE / zoom)]
+    return views
 
 
 def _sides(frame: Frame) -> tuple[float, float]:
