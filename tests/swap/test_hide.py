@@ -33,16 +33,16 @@ def test_the_head_is_obscured_wherever_swap_would_miss_it(tmp_path):
     assert set(range(12, 40)) <= missed <= numbers_in(report.people[0].obscured)
     for number in missed:
         head = after[number, 80:180, 150 + 3 * number : 250 + 3 * number, 1]
-        assert np.abs(cv2.Laplacian(cv2.blur(head, (3, 3)), cv2.CV_32F)).mean() < 1
+        assert np.abs(cv2.Laplacian(cv2.blur(head.astype(np.float32), (3, 3)), cv2.CV_32F)).mean() < 1
         assert not finder().everyone(frame_from_array(after[number]))
 
 
 def test_choosing_one_number_still_hides_whoever_might_be_the_same_person(tmp_path):
-    together, alone = scene(SIZE, (0, LEFT, 1.1), (2, RIGHT, 1.1)), scene(SIZE, (0, RIGHT, 1.5), backdrop=(9, 99, 9))
-    clip = write_clip(tmp_path / "in.mp4", [together] * 6 + [alone] * 6)
+    first, second = scene(SIZE, (0, LEFT, 1.1)), scene(SIZE, (0, RIGHT, 1.5), backdrop=(9, 99, 9))
+    clip = write_clip(tmp_path / "in.mp4", [first] * 6 + [second] * 6)
     report = facedouble.hide(clip, who=1, lossless=True)
     change = change_at(frames_of(clip), frames_of(report.output), RIGHT)
-    assert report.left_alone == [2]
+    assert report.notes[0].startswith("Person 2 is hidden out of caution: they are never seen beside person 1")
     assert change[:6].max() == 0 < change[6:].min()
 
 

@@ -10,6 +10,7 @@ from facedouble.surface import maps
 
 _FEATHER = 1.2  # times the oval, where its blur has faded out
 _CELLS = 3  # across a head: too few for any face to be read from them
+_FINEST = 0.15  # of those cells, at the start of an ease
 _BOX_CELLS = 1.5  # across a box's shorter side, which may be one line of text
 
 
@@ -21,8 +22,9 @@ def obscure_head(frame: Frame, oval: Oval, radius: float, strength: float = 1.0)
     y, x = (axis.astype(np.float32) for axis in np.ogrid[box.slices])
     x, y = x * frame.pixel_aspect - float(oval.centre[0]), y - float(oval.centre[1])
     (xx, xy), (yx, yy) = np.linalg.inv(oval.axes).tolist()
-    matte = maps.ramp(cv2.magnitude(xx * x + xy * y, yx * x + yy * y), _FEATHER, 1) * np.float32(strength)
-    _obscure(frame, box, 2 * radius / _CELLS, matte)
+    matte = maps.ramp(cv2.magnitude(xx * x + xy * y, yx * x + yy * y), _FEATHER, 1)
+    # It eases as a loss of focus, since a plain fade looks like fog.
+    _obscure(frame, box, 2 * radius / _CELLS * max(strength, _FINEST), matte * np.float32(strength**0.5))
 
 
 def obscure_box(frame: Frame, box: Box) -> None:
