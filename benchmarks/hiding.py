@@ -94,7 +94,7 @@ def misses(search: FullSearch, trial: Trial, faces: list[np.ndarray], random: np
         )
         picture[(x * math.cos(angle) + y * math.sin(angle)) % period < period / 2] //= 3
     pictures = [empty, *[picture] * trial.frames, empty] if trial.frames else [picture]
-    frames = itertools.starmap(frame_from_array, zip(pictures, itertools.count()))
+    frames = map(frame_from_array, pictures, itertools.count())
     tracklets, shown = find_tracklets(frames, [(0, len(pictures) - 1)], RATE, search), len(pictures) // 2
     blurs = (blur_of_tracklet(tracklet, RATE) for tracklet in tracklets if tracklet.is_face)
     ovals = [blur.path.bounds(shown) for blur in blurs if shown in blur.full]

@@ -11,7 +11,6 @@ from facedouble.jobs.casting.brief import Brief, CastLike
 from facedouble.jobs.casting.choosing import Who, WhoLike
 from facedouble.jobs.casting.sources import FaceLike
 from facedouble.jobs.demo import run_demo
-from facedouble.jobs.hiding.job import run_hide
 from facedouble.jobs.hiding.options import HidingOptions
 from facedouble.jobs.hiding.regions import Region
 from facedouble.jobs.keyframe_export import run_keyframes
@@ -115,6 +114,8 @@ def hide(
     unless `face` is a volunteer's portrait or `blur` is set. `region` is "X,Y,W,H[@FIRST-LAST]" or a list of those.
     `review` is a folder for a page to check before publishing. A batch is as for `swap`.
     """
+    from facedouble.jobs.hiding.job import run_hide  # here, so that a swap need not wait for its libraries
+
     plates, is_batch = _plates(plate)
     order = Order(
         plate=plates[0],

@@ -42,7 +42,8 @@ def test_earlier_results_sidecars_and_hidden_files_are_not_plates(tmp_path):
 def test_a_folder_with_one_sequence_is_one_plate(tmp_path):
     report = facedouble.swap(sequence(tmp_path / "in"), FACE)
     assert type(report) is Report
-    assert " ".join(report.as_json()) == "output engine frames seconds keyframes people left_alone notes"
+    keys = "output engine frames seconds keyframes people left_alone notes blurred labelled"
+    assert " ".join(report.as_json()) == keys
 
 
 def test_plates_of_every_kind_share_one_reading_of_the_portrait(tmp_path, portrait, monkeypatch):
