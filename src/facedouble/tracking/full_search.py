@@ -22,8 +22,8 @@ _FINE_TILE = 230  # for smaller faces, and for crowds, in which the detector mis
 # Frames between searches. An upright tile proposes most rolled faces too, and a blur bridges a fine tile's wait.
 _TURNED_EVERY, _FINE_EVERY, _FINE_TURNED_EVERY = 18, 10, 48
 _LEAST_PROPOSED = -1.5  # log-odds; real footage has a few such proposals a frame, and three times as many at -2
-_PROMISING = -0.4  # such a proposal gets its fine tile searched at once; within a shot, a turned tile gives no others
-_DISMISSED_FOR, _SURER = 4, 0.4  # frames for which clutter is not judged again, unless its log-odds rise by so much
+_PROMISING = -0.4  # such a proposal gets its fine tile searched at once; tiles that take turns give no others
+_DISMISSED_FOR, _SURER = 8, 0.4  # frames for which clutter is not judged again, unless its log-odds rise by so much
 _CELL = 8  # pixels a side: a third of the smallest face
 _NEWS = 6  # 8-bit levels by which a cell must change for a tile's findings to be out of date
 _STALE = 25  # frames after which they are so anyway
@@ -83,7 +83,7 @@ class FullSearch:
             verdict = view.verdicts[proposal]
             if verdict.odds > FAINT and not any(_holds(face, verdict.window) for face in faces):
                 found.append(verdict)
-        return _strongest(found)
+        return _strongest([one for one in found if not any(_is_upturned(face, one.window) for face in known)])
 
     def _refresh(self, frame: Frame, starts_shot: bool, known: Sequence[Window]) -> None:
         now, promising = Thumbnail(frame, _CELL), self._promising(known)
@@ -96,7 +96,7 @@ class FullSearch:
             looks = [functools.partial(self._far.in_any_light, frame, view.tile, view.border) for view in due]
             for view, proposals in zip(due, side_by_side(looks), strict=True):
                 view.number, view.thumbnail, view.verdicts = frame.number, now, {}
-                view.proposals = [p for p in proposals if starts_shot or not view.tile.roll or p.odds > _PROMISING]
+                view.proposals = [p for p in proposals if starts_shot or view.every == 1 or p.odds > _PROMISING]
 
         anyway = math.inf if self._still else _TURNED_EVERY if starts_shot else 0
         search([v for i, v in enumerate(self._views) if v.every <= anyway or (frame.number + i) % v.every == 0])
@@ -166,6 +166,12 @@ def _on_the_edge(frame: Frame, window: Window) -> list[Window]:
 def _holds(face: Window, other: Window) -> bool:
     """Whether the other is this face, or a part of it mistaken for a smaller one."""
     return math.hypot(face.x - other.x, face.y - other.y) < 0.25 * face.side and other.side < 1.7 * face.side
+
+
+def _is_upturned(face: Window, other: Window) -> bool:
+    """Whether the other is this face read upside down, with its brow taken for a mouth."""
+    near = math.hypot(face.x - other.x, face.y - other.y) < 0.4 * face.side
+    return near and 0.6 < other.side / face.side < 1.7 and math.cos(face.roll - other.roll) < -0.7
 
 
 def _strongest(found: list[Detection]) -> list[Detection]:
