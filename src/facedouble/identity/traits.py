@@ -1,7 +1,6 @@
 """Apparent sex and age, so that a made-up face can suit the head that it is put on."""
 
 import functools
-from collections.abc import Sequence
 from importlib import resources
 from typing import NamedTuple
 
@@ -25,9 +24,8 @@ class Traits(NamedTuple):
     age: float  # years
 
 
-def traits_of(crops: Sequence[Crop]) -> Traits:
-    """From a few pictures of one person."""
-    feminine, age = np.mean([features(crop) for crop in crops], axis=0) @ _weights()
+def traits_of(crop: Crop) -> Traits:
+    feminine, age = features(crop) @ _weights()
     return Traits(float(maps.ramp(feminine, 0.1, 0.9)), float(np.clip(age, YOUNGEST, OLDEST)))
 
 

@@ -1,4 +1,4 @@
-"""`--face`: a portrait, several of one person, or `synthetic[:SEED]`."""
+"""`--face`: a portrait, several of one person, or `synthetic[:SEED,SEX,AGE]`."""
 
 import functools
 import os
@@ -14,6 +14,7 @@ from facedouble.identity.face import Face
 from facedouble.identity.portraits import face_from
 from facedouble.identity.prior import at_rest
 from facedouble.identity.synthetic import synthetic_face
+from facedouble.identity.traits import OLDEST, YOUNGEST
 from facedouble.jobs.workshop import Workshop
 from facedouble.keyframing.editors import Editor, EditorLike, open_editor
 from facedouble.media import pictures_in
@@ -30,6 +31,7 @@ _SHELVED = 8  # sources
 _CASTS_KEPT = 2  # of a synthetic source; each plate of a batch brings people of its own
 _HEAD_MARGIN = 1.6  # eye distances: some engines look at the whole head
 _SYNTHETIC = re.compile(r"synthetic(?::(.*))?", re.DOTALL)
+_WISH = re.compile(r"(?P<seed>[0-9]{1,40})|(?P<sex>woman|man)|(?P<age>[0-9]{1,3})y")
 
 
 class Portraits:
@@ -65,36 +67,58 @@ class Portraits:
 
 
 class Synthetic:
-    def __init__(self, seed: int, hiding: bool) -> None:
-        self._seed, self._hiding = seed, hiding
+    def __init__(self, seed: int, feminine: float | None = None, age: float | None = None) -> None:
+        self._seed, self._traits = seed, (feminine, age)
         self.files: list[Path] = []
         self._kept = functools.lru_cache(_CASTS_KEPT)(self._made_for)
 
     def faces(self, people: list[Person]) -> list[Face]:
         return self._kept(tuple(people))
 
-    def _made_for(self, people: Sequence[Person]) -> list[Face]:
+    def slots(self, people: Sequence[Person]) -> dict[Person, int]:
         """People who share a frame get different faces. Others may be one actor in two shots, and get the same."""
         slots: dict[Person, int] = {}
         for person in people:
             taken = {slot for other, slot in slots.items() if person.meets(other)}
             slots[person] = min(set(range(len(taken) + 1)) - taken)
-        made = {
-            slot: synthetic_face((self._seed, slot), _finest(people), [_shape(p) for p in people if slots[p] == slot])
-            for slot in set(slots.values())
-        }
+        return slots
+
+    def face(self, slot: int, people: Sequence[Person], size: int) -> Face:
+        """For the people who wear a slot's face."""
+        return synthetic_face((self._seed, slot), size, [shape_of(person) for person in people], *self._traits)
+
+    def _made_for(self, people: Sequence[Person]) -> list[Face]:
+        slots, size = self.slots(people), _finest(people)
+        made = {slot: self.face(slot, [p for p in people if slots[p] == slot], size) for slot in set(slots.values())}
         return [made[slots[person]] for person in people]
 
 
 Source = Portraits | Synthetic
 
 
-def open_source(given: FaceLike, workshop: Workshop, hiding: bool = False) -> Source:
+def open_source(given: FaceLike, workshop: Workshop) -> Source:
     if isinstance(given, str) and (match := _SYNTHETIC.fullmatch(given)):
-        if not re.fullmatch(r"[0-9]{1,40}", seed := match[1] or "0"):
-            raise InputError(f"--face {given!r}: the seed is not a whole number. Write it as in synthetic:7.")
-        return Synthetic(int(seed), hiding)
+        return _synthetic(given, match[1] or "0")
     return Portraits(_portrait_files(given), workshop)
+
+
+def _synthetic(given: str, wishes: str) -> Synthetic:
+    """`wishes` is a seed, a sex and an age, each optional and in any order, such as `7,woman,45y`."""
+    found: dict[str, str] = {}
+    for wish in wishes.split(","):
+        match = _WISH.fullmatch(wish.strip().lower())
+        if not match or not match.lastgroup or match.lastgroup in found:
+            raise InputError(
+                f"--face {given!r}: {wish!r} is not one seed (a whole number), sex or age. "
+                "Write it as in synthetic:7 or synthetic:7,woman,45y."
+            )
+        found[match.lastgroup] = match[match.lastgroup]
+    age = float(found["age"]) if "age" in found else None
+    if age is not None and not YOUNGEST <= age <= OLDEST:
+        raise InputError(
+            f"--face {given!r}: synthetic faces are from {YOUNGEST} to {OLDEST} years old. Choose within that."
+        )
+    return Synthetic(int(found.get("seed", 0)), float(found["sex"] == "woman") if "sex" in found else None, age)
 
 
 class SourceShelf:
@@ -102,18 +126,18 @@ class SourceShelf:
 
     def __init__(self, workshop: Workshop) -> None:
         self._workshop = workshop
-        self._opened = functools.lru_cache(_SHELVED)(lambda given, hiding, _: open_source(given, workshop, hiding))
+        self._opened = functools.lru_cache(_SHELVED)(lambda given, _: open_source(given, workshop))
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker fills its own."""
         return SourceShelf, (self._workshop,)
 
-    def open(self, given: FaceLike, hiding: bool) -> Source:
+    def open(self, given: FaceLike) -> Source:
         if isinstance(given, str) and _SYNTHETIC.fullmatch(given):
-            return self._opened(given, hiding, None)
+            return self._opened(given, None)
         files = tuple(_portrait_files(given))
         stamps = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.is_file())
-        return self._opened(files, hiding, stamps)
+        return self._opened(files, stamps)
 
 
 def _portrait_files(given: FaceLike) -> list[Path]:
@@ -128,6 +152,6 @@ def _finest(people: Sequence[Person]) -> int:
     return size_for(max(float(track.pose.scale.max()) for person in people for track in person.tracks))
 
 
-def _shape(person: Person) -> np.ndarray:
+def shape_of(person: Person) -> np.ndarray:
     track = max(person.tracks, key=len)
     return at_rest(np.median(track.shapes(np.s_[:: 1 + len(track) // CHUNK]), axis=0))
