@@ -1,5 +1,7 @@
 """Training examples: one still, graded to look like video, is to get the face of another."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -13,13 +15,13 @@ from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
 from facedouble.tracking.crop import Crop
 from facedouble.tracking.recogniser import TEMPLATE, aligned_window
-from facedouble.tracking.unwrap import BLACK, to_log, unwrap
+from facedouble.tracking.unwrap import BLACK, Flat, to_log, unwrap
 from training.painter.judges import VIEW, VIEW_EYES, VIEW_UNIT
 from training.stills import Still
 
 CLOSE_UP = 96  # pixels
 CLOSE_UP_SPOTS = np.array([105, 334, 159, 386, 168, 4, 2, 64, 294, 13, 14, 61, 291, 205, 425, 9, 199])  # landmarks
-HIDING = 0.12  # the share of examples
+HIDING = 0.17  # the share of examples
 SAME_SEX = 0.8  # as in casting
 MESH_ERROR = 0.008  # eye distances: the tracked mesh lies about this far off the skin
 _TEMPLATE = (TEMPLATE - TEMPLATE[:2].mean(axis=0)) * (VIEW_UNIT / 35.2) + [(VIEW - 1) / 2, VIEW_EYES - 0.5]
@@ -66,7 +68,7 @@ def example(actor: Still, face: Still, detail: Detail, random: Random) -> dict[s
     x, y = reshaped[random.choice(CLOSE_UP_SPOTS), :2] + random.normal(0, 6, 2) - CLOSE_UP / 2
     close = Box(int(np.clip(x, 0, width - CLOSE_UP)), int(np.clip(y, 0, height - CLOSE_UP)), CLOSE_UP, CLOSE_UP).slices
     hiding = random.random() < HIDING
-    planes = frame_planes(unwrap(crop, SIZE), expression, hiding)
+    flat = unwrap(crop, SIZE)
     pictures = {
         "view": view(warped, aim),
         "view_places": view(places, aim, cv2.INTER_NEAREST),
@@ -80,8 +82,8 @@ def example(actor: Still, face: Still, detail: Detail, random: Random) -> dict[s
     return {
         **{name: np.moveaxis(picture, 2, 0) for name, picture in pictures.items()},
         "face_planes": _other_portrait(face_planes(face.face), random),
-        "planes": planes,
-        "relit": _relit(planes, random),
+        "planes": frame_planes(flat, expression, hiding),
+        "relit": frame_planes(_relit(flat, random), expression, hiding),
         "state": frame_state(pose, expression, hiding),
     }
 
@@ -135,24 +137,38 @@ def _softly_lit(log: np.ndarray, unit: float, share: float) -> np.ndarray:
 
 def _shadow(random: Random) -> np.ndarray:
     """From 0 to 1 over the surface map: one edge, the slats of a blind, or dapples."""
-    (x, y), angle, kind = atlas.coordinates(SIZE), random.uniform(0, 2 * np.pi), random.random()
+    (x, y), kind = atlas.coordinates(SIZE), random.random()
+    angle = random.integers(4) * np.pi / 2 + random.normal(0, 0.45)  # most edges are nearly level or upright
     along = x * np.cos(angle) + (y - 0.4) * np.sin(angle) + random.uniform(-0.6, 0.6)
     along = along + maps.blur(random.standard_normal((SIZE, SIZE), np.float32), 0.2) * random.uniform(0, 3)
     if kind < 0.3:
         along = np.sin(along * (turns := random.uniform(5, 18))) / turns
     elif kind < 0.45:
         along = maps.blur(random.standard_normal((SIZE, SIZE), np.float32), 0.15) * 4
-    softness = random.uniform(0.12, 0.5) ** 2
+    softness = random.uniform(0.1, 0.45) ** 2
     return maps.ramp(along, -softness, softness)
 
 
-def _relit(planes: np.ndarray, random: Random) -> np.ndarray:
-    """The same frame under other light and with other noise, which should be painted just the same."""
-    relit = planes.copy()
-    if random.random() < 0.7:
-        relit[:3] -= _shadow(random) * (random.uniform(0.15, 1.1) * random.normal(1, 0.1, (3, 1, 1))).astype(np.float32)
-    relit[:3] += random.standard_normal((SIZE, SIZE), np.float32) * np.float32(random.uniform(0, 0.012))
-    return relit
+def _strands(random: Random) -> np.ndarray:
+    """Thin things that the cover network misses: hairs, wire rims and lettering."""
+    drawn = np.zeros((SIZE, SIZE), np.uint8)
+    if random.random() < 0.3:
+        text = "".join(random.choice(list("abcdefghijklmnopqrstuvwxyz  "), 24))
+        cv2.putText(drawn, text, (0, int(random.integers(60, 110))), 0, random.uniform(0.3, 0.6), 255, 1, cv2.LINE_AA)
+    for _ in range(random.integers(1, 4)):
+        arc = random.uniform(25, 100, 2), random.uniform(25, 150, 2), random.uniform(0, 180)
+        cv2.ellipse(drawn, arc, 255, int(random.integers(1, 3)), cv2.LINE_AA)
+    return cv2.GaussianBlur(drawn, (3, 3), 0.6) * np.float32(1 / 255)
+
+
+def _relit(flat: Flat, random: Random) -> Flat:
+    """The same frame under other light, or behind thin things, and with other noise, which should be painted just the same."""
+    log, kind = flat.log + random.standard_normal((SIZE, SIZE, 1)) * random.uniform(0, 0.012), random.random()
+    if kind < 0.55:
+        log -= _shadow(random)[..., None] * random.uniform(0.2, 1.5) * random.normal(1, 0.1, 3)
+    elif kind < 0.9:
+        log += _strands(random)[..., None] * random.uniform(0.3, 1.2) * random.choice([-1, -1, 0.5])
+    return replace(flat, log=np.maximum(log, np.log(BLACK)).astype(np.float32))
 
 
 def _other_portrait(planes: np.ndarray, random: Random) -> np.ndarray:

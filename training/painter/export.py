@@ -43,7 +43,7 @@ def main(checkpoint: str, folder: str) -> None:
     load(Path(checkpoint), painter)
     planes = torch.rand(1, 4, SIZE, SIZE)
     export(painter["reader"], {"planes": planes}, READING, Path(folder, "face_reader.onnx"))
-    inputs = {"planes": torch.rand(1, 6, SIZE, SIZE), "state": torch.zeros(1, STATE)}
+    inputs = {"planes": torch.rand(1, 7, SIZE, SIZE), "state": torch.zeros(1, STATE)}
     inputs |= zip(READING, painter["reader"](planes), strict=True)
     export(painter["frame"], inputs, list(Painted._fields), Path(folder, "frame_painter.onnx"))
 

@@ -15,7 +15,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facedouble.engines.mesh.planes import SIZE
+from facedouble.identity.prior import prior
 from facedouble.surface import maps
+from facedouble.surface.atlas import coordinates
 from facedouble.surface.regions import blob, regions
 from training.painter.octaves import (
     SKIN,
@@ -34,22 +36,29 @@ from training.painter.octaves import (
 
 STATE = 8  # the numbers that `frame_state` gives
 FACE_WIDTHS, FRAME_WIDTHS = (48, 96, 128), (32, 48, 64)  # at 32, 16 and 8 texels
-MOST_PUT = 2.3  # times the plate's own contrast
+MOST_PUT = 2.6  # times the plate's own contrast
+# Hair, ears and skin tone still suggest the actor, so the paint leans away from what is unusual in their features.
+MOST_LEAN, MOST_LEAN_IN_HIDING = 0.45, 1.2
+USUAL = 0.7  # the mean face's contrast, as a share of any one face's
 MOST_TILT = 0.3  # in log strength, between one octave and the others; more would ring every edge
 FAINT = 0.3  # of the usual contrast: an octave this strong may go even where the plate has none
 SHADING = 0.4  # in log brightness; anything darker is hair or a hole, and its colour is not that of shaded skin
 EYE_SHADE = (-0.25, 0.05)  # in log brightness; an eye that is lightened seems to glow
-BEARD_SHADE = (0.25, 0.5)  # darker than the cheeks on both sides, in log brightness
+BEARD_SHADE = (0.2, 0.4)  # darker than the cheeks on both sides, in log brightness
 NOSE_TURN = (0.6, 1.6)  # in the units of `frame_state`: the turn over which the portrait's nose fades
 HUES = torch.tensor([[0.8, 0.1], [-0.4, -0.23], [-0.04, 0.92]])[..., None, None]  # two directions with no brightness
 
 _parts = regions(SIZE)
 OFF_EYES = as_map(maps.ramp(_parts.from_eyes, -0.005, 0.03))
 # The portrait's marks of mood are weakened outright, since a recogniser would gladly take them for the person.
-MOODLESS = [as_map(1 - share * _parts.moody) for share in (0.6, 0.5, 0.25, 0.0)]
+MOODLESS = [as_map(1 - share * _parts.moody) for share in (0.92, 0.8, 0.25, 0.0)]
 LIPS = as_map(maps.ramp(maps.distance(_parts.lips + (_parts.from_mouth == 0)), 0.06, -0.01))
 NOSE = as_map(maps.blur(blob(SIZE, 0, 0.52, 0.36, 0.3), 0.04))
-CHEEKS, BEARD = pooled(as_map(_parts.cheeks), 2), pooled(as_map(_parts.beard), 2)
+_moustache, _left = blob(SIZE, 0.12, 0.8, 0.4, 0.12), coordinates(SIZE)[0] < 0
+_jaw, _zones = _parts.beard * maps.ramp(coordinates(SIZE)[1], 1.0, 1.2), [_parts.cheeks * _left, _parts.cheeks * ~_left]
+_zones += [zone * _parts.skin * side for side in (_left, ~_left) for zone in (_moustache, _jaw)]
+BEARD_ZONES = pooled(torch.cat([as_map(zone) for zone in _zones], 1), 2)  # each cheek, then each side's two below
+BEARDS = pooled(torch.cat([as_map(maps.blur(maps.grow(zone, 0.08), 0.04)) for zone in (_moustache, _jaw)], 1), 2)
 INNER = [pooled(as_map(maps.ramp(_parts.inward, 0.0, width)), 2) for width in (0.25, 0.45)]  # for the broad octaves
 
 
@@ -145,14 +154,17 @@ class FramePainter(nn.Module):
         super().__init__()
         self.net = UNet(16, STATE + 6, FRAME_WIDTHS)
         # The fields start at a plain exchange of the three finer octaves. `forward` names them.
-        self.fine = _head(FRAME_WIDTHS[0], [2.0, 0.4, -0.5, 1.5, 0.8, -0.5, 0.0, 0.0])
-        self.broad = _head(FRAME_WIDTHS[1], [1.0, 0.0, 0.5, 0.0])
-        self.tilts = _head(FRAME_WIDTHS[2], [0.0] * 3)
+        self.fine = _head(FRAME_WIDTHS[0], [2.0, 0.4, -0.5, 1.5, 0.8, -0.5, 0.0, 0.0, 0.0])
+        self.broad = _head(FRAME_WIDTHS[1], [1.0, 0.0, 0.5, 0.0, 0.0])
+        self.overall = _head(FRAME_WIDTHS[2], [0.0, 0.0, 0.0, 3.0])
+        usual = split(torch.tensor(maps.resize(prior().texture, SIZE)).permute(2, 0, 1)[None], SOLID)
+        self._usual = [USUAL * one / contrast for one, contrast in zip(usual.greys, usual.contrasts, strict=True)]
 
     def forward(self, planes: Tensor, state: Tensor, *face: Tensor) -> Painted:
         greys, envelope, notes = face[:4], face[4], face[5:]
-        parts = split(planes[:, :3], planes[:, 3:4] * SOLID)
-        sights = pooled(planes[:, 3:])
+        matte, shadows = planes[:, 5:6], planes[:, 6:]
+        parts = split(planes[:, :3] - shadows, planes[:, 3:4] * SOLID)
+        sights = pooled(planes[:, 3:6])
         # A face is nearly symmetric, so most of what is lopsided in it is the light.
         sight = (2 * sights[:, :1] * sights[:, 1:2]).clamp(max=1)
         both = sight * sight.flip(3) / 2
@@ -162,35 +174,42 @@ class FramePainter(nn.Module):
             torch.cat([*_shown(parts), sights, *sides], 1), torch.cat([state, _strengths(parts)], 1), notes
         )
         fine, broad = smoothed(self.fine(features[0]).sigmoid()), self.broad(features[1]).sigmoid()
-        taken, put, spared, lost, added, cleared, tint = fine.split([1, 1, 1, 1, 1, 1, 2], 1)
-        broad_taken, broad_put, broad_spared, held = broad.split(1, 1)
-        tilts = (MOST_TILT * self.tilts(features[2].mean((2, 3), keepdim=True)).tanh()).exp()
+        taken, put, spared, lost, added, cleared, tint, lean = fine.split([1, 1, 1, 1, 1, 1, 2, 1], 1)
+        broad_taken, broad_put, broad_spared, held, broad_lean = broad.split(1, 1)
+        overall = self.overall(features[2].mean((2, 3), keepdim=True))
+        tilts = (MOST_TILT * overall[:, :3].tanh()).exp().split(1, 1)
+        believed = overall[:, 3:].sigmoid()  # the share of the plate's contrast that is the face's, and not shadows'
 
-        hidden = state[:, -1:, None, None] * pooled(SKIN, 2)  # moles, scars and tattoos go
+        hiding = state[:, -1:, None, None]
+        hidden = hiding * pooled(SKIN, 2)  # moles, scars and tattoos go
         taken, lost, cleared = (torch.maximum(share, hidden) for share in (taken, lost, cleared))
         # A beard goes on under the jaw, where no paint reaches, so it stays whole rather than half shaved.
         old = grey(parts.filled)
-        darker = mean(pooled(old, 2), CHEEKS * pooled(planes[:, 3:4], 2)) - smoothed(pooled(old, 2))
-        bearded = ((torch.minimum(darker, darker.flip(3)) - BEARD_SHADE[0]) / (BEARD_SHADE[1] - BEARD_SHADE[0])).clamp(
-            0, 1
-        )
-        shaven = 1 - smoothed(bearded * BEARD) * (0.8 - 0.8 * state[:, -1:, None, None])
+        zones = mean(pooled(old + shadows, 2), BEARD_ZONES * pooled(planes[:, 3:4], 2))
+        darker = torch.minimum(zones[:, :1] - zones[:, 2:4], zones[:, 1:2] - zones[:, 4:])
+        bearded = ((darker - BEARD_SHADE[0]) / (BEARD_SHADE[1] - BEARD_SHADE[0])).clamp(0, 1)
+        shaven = 1 - (bearded * BEARDS).amax(1, keepdim=True) * (0.8 - 0.8 * hiding)
         taken, put = taken * shaven, put * shaven
         # Part by part, the new features are held to the strength of the plate's, as far as a field says.
         contrasts = torch.cat(parts.contrasts[:3], 1)
         ratio = ((envelopes(parts.greys) / contrasts).mean(1, True) + FAINT) / (envelope.mean(1, True) + FAINT)
-        put = MOST_PUT * put * enlarged((ratio.clamp(max=2.5).log() * held).exp())
+        put = MOST_PUT * believed * put * enlarged((ratio.clamp(max=2.5).log() * held).exp())
 
-        def exchange(index: int, taken: Tensor, put: Tensor, spared: Tensor | None = None) -> Tensor:
-            old = parts.greys[index] if spared is None else parts.greys[index] - spared * lopsided[index - 1]
-            strength = parts.contrasts[index] * (tilts[:, index : index + 1] if index < 3 else 1)
-            return put * greys[index] * strength - taken * old
+        most_lean = MOST_LEAN + (MOST_LEAN_IN_HIDING - MOST_LEAN) * hiding
+        lean = lean * most_lean * shaven
 
-        light = enlarged(exchange(3, broad_taken, MOST_PUT * broad_put, broad_spared))
-        shade = exchange(2, taken, put, spared) * INNER[0] + light * INNER[1] * shaven
-        middle = exchange(1, *enlarged(torch.cat([taken, put, spared * (1 - hidden)], 1)).split(1, 1))
-        taken, put, lost, added = enlarged(torch.cat([taken, put, taken * lost, put * added], 1), 2).split(1, 1)
-        brightness = _within_range(old, merged([exchange(0, taken, put), middle, shade]), planes)
+        def exchange(index: int, taken: Tensor, put: Tensor, spared: Tensor, lean: Tensor) -> Tensor:
+            old, side, contrast = parts.greys[index], lopsided[index - 1], parts.contrasts[index]
+            unusual = 3 * torch.tanh(((old - side) / contrast - self._usual[index]) / 3)
+            return (put * greys[index] - lean * unusual) * contrast - taken * (old - spared * side)
+
+        light = exchange(3, broad_taken, MOST_PUT * believed * broad_put, broad_spared, broad_lean * most_lean)
+        shade = exchange(2, taken, put * tilts[2], spared, lean) * INNER[0] + enlarged(light) * INNER[1] * shaven
+        fields = torch.cat([taken, put * tilts[1], spared * (1 - hidden), lean / 2], 1)
+        middle = exchange(1, *enlarged(fields).split(1, 1))
+        taken, put, lost, added = enlarged(torch.cat([taken, put * tilts[0], taken * lost, put * added], 1), 2).split(1, 1)
+        finest = put * greys[0] * parts.contrasts[0] - taken * parts.greys[0]
+        brightness = _within_range(old + shadows, merged([finest, middle, shade]), planes)
 
         # Colour follows brightness as the plate's own skin does, and departs from that no more than the plate's does.
         # A black brow or beard that is merely lightened turns grey, so what is lightened takes the skin's hue.
@@ -199,15 +218,14 @@ class FramePainter(nn.Module):
         cleared = enlarged(cleared) * merged(parts.stains)
         colour = (parts.slope - 1) * small.clamp(-SHADING, SHADING) + enlarged(tint) * parts.stain - cleared
         bare = enlarged(parts.skin_hue, 2) - pooled(parts.filled) + pooled(old)
-        colour = colour + (bare - colour) * (1.5 * small - 0.05).clamp(0, 0.9)
+        colour = colour + (bare - colour) * (1.5 * small - 0.15).clamp(0, 0.9)
 
         # Lips look right only as the plate has them, and so does a nose that is turned. The warp reshapes both.
         turn = (state[:, :2, None, None].norm(dim=1, keepdim=True) - NOSE_TURN[0]) / (NOSE_TURN[1] - NOSE_TURN[0])
-        matte = planes[:, 5:]
-        skin = matte * (OFF_EYES * (1 - 0.7 * LIPS)) * (1 - NOSE * (0.75 * turn.clamp(0, 1)))
+        skin = matte * (OFF_EYES * (1 - (0.7 - 0.3 * hiding) * LIPS)) * (1 - NOSE * (0.75 * turn.clamp(0, 1)))
         plain = enlarged(shade.clamp(*EYE_SHADE), 2) * (matte - skin) * (1 - 0.5 * LIPS)
         change = (brightness + enlarged(colour)) * skin + plain
-        return Painted(parts.filled, change, 1 - lost * skin, added * skin)
+        return Painted(parts.filled + shadows, change, 1 - lost * skin, added * skin)
 
 
 def _within_range(old: Tensor, change: Tensor, planes: Tensor) -> Tensor:

@@ -27,17 +27,17 @@ BATCH, RELIT = 6, 2  # examples in a step, and how many of them are painted agai
 RATE, CRITIC_RATE, DECAY = 1.2e-3, 6e-4, 0.02
 AVERAGING = 0.005  # what ships is the running mean of the weights, as the critics keep them stirring
 RECIPE = {  # the weight of each loss
-    "sface": 1.2,
-    "dlib": 1.0,
+    "sface": 2.4,
+    "dlib": 2.0,
     "actor": 0.4,  # of those two, for likeness to the actor beyond the portrait's own
-    "hiding": 2.0,  # and so much more when hiding
-    "light": 3.0,
-    "contrast": 0.1,
+    "hiding": 2.5,  # and so much more when hiding
+    "light": 4.0,
+    "contrast": 0.15,
     "harsh": 0.3,
     "effort": 0.02,
     "stain": 0.1,
     "sharpness": 0.1,
-    "steadiness": 0.6,
+    "steadiness": 2.0,
     "close": 0.16,
     "whole": 0.07,
 }
@@ -88,7 +88,7 @@ class Trainer:
         recogniser = self.recognisers[name]
         seen, wanted, actor = recogniser(result), *(recogniser.known[batch[who]] for who in ("face", "actor"))
         likeness, left = (seen * wanted).sum(1), (seen * actor).sum(1)
-        beyond = (left - (wanted * actor).sum(1)).relu()
+        beyond = (left - (wanted * actor).sum(1).clamp(max=0.1) * (1 - state[:, -1])).relu()
         unlike = 1 - likeness + (self.recipe["actor"] + self.recipe["hiding"] * state[:, -1]) * beyond
         terms = {
             name: unlike.mean(),

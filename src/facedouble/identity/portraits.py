@@ -14,6 +14,7 @@ from facedouble.tracking.unwrap import Flat, size_for, unwrap
 
 _UNSMILE = 0.6  # of the usual smile's shading is taken out; all of it would take some of the person's age too
 _MOST_UNSMILE = 0.025
+_COVER_SHADOW = 0.03  # eye distances around hair and glasses, which shade the skin beside them
 _SHINE = 0.15  # log brightness above the skin around it
 _BROAD_GRIN = 0.08
 _SIDE_LIGHT = 0.045  # eye distances; what differs between the two sides over more than this is light, not the face
@@ -58,7 +59,7 @@ def face_from(crops: list[Crop], finest: int) -> Face:
 def _clear(flat: Flat, usual: np.ndarray) -> np.ndarray:
     """Where the portrait shows the face well: not hair, glasses or backdrop, nor a side that is turned away."""
     parts = regions(len(usual))
-    clear = maps.ramp(maps.blur(maps.grow(1 - flat.bare, 0.015), 0.012), 0.6, 0.05)
+    clear = maps.ramp(maps.blur(maps.grow(1 - flat.bare, _COVER_SHADOW), 0.012), 0.6, 0.05)
     clear *= maps.ramp(parts.inward, 0.02, 0.07) * maps.ramp(maps.blur(flat.facing, 0.03), 0.05, 0.25)
     facing = np.log(maps.blur(flat.facing, 0.08) + 0.05)
     clear *= 1 - maps.ramp(facing[:, ::-1] - facing, 0.3, 0.6) * clear[:, ::-1]

@@ -20,7 +20,7 @@ class Regions:
     skin: np.ndarray  # the surface, less lips, brows, lids and nostrils
     beard: np.ndarray  # where one grows
     cheeks: np.ndarray  # skin that no beard, brow or fringe reaches
-    moody: np.ndarray  # where a frown or a smile leaves its marks: between the brows, and under the cheekbones
+    moody: np.ndarray  # where a frown leaves its marks, between the brows; and less surely a smile, in the cheeks
 
 
 def _inside(outline: np.ndarray, size: int) -> np.ndarray:
@@ -46,5 +46,5 @@ def regions(size: int) -> Regions:
     x, y = atlas.coordinates(size)
     beard = maps.ramp(y + 0.55 * np.maximum(np.abs(x) - 0.7, 0), 0.68, 0.82)
     cheeks = skin * (1 - beard) * maps.ramp(y, 0.1, 0.25) * maps.ramp(np.abs(x), 1.0, 0.8)
-    moody = np.maximum(maps.blur(blob(size, 0.85, 0.98, 0.32, 0.42), 0.06), blob(size, 0, -0.34, 0.17, 0.26))
+    moody = np.maximum(0.6 * maps.blur(blob(size, 0.85, 0.98, 0.32, 0.42), 0.06), blob(size, 0, -0.34, 0.17, 0.26))
     return Regions(inward, from_eyes, from_mouth, eyes, lips - mouth, brows, surface, skin, beard, cheeks, moody)

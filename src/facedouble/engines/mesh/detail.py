@@ -13,7 +13,7 @@ from facedouble.tracking.unwrap import to_log
 _WINDOW, _UNIT, _ABOVE_EYES = (208, 128), 128, 0.4
 _MOST_GAIN = np.array([1.0, 0.8], np.float32)  # of each band; more would sharpen the portrait's own noise
 _RESOLVED = np.array([[40, 75], [80, 150]])  # pixels to an eye distance over which each band stops shimmering
-_MOOD = 0.6  # of the lines where the portrait may frown or smile are left out
+_MOOD = 0.92  # of the lines where the portrait may frown or smile are left out
 _SHINE = 0.05  # log brightness. Fine dark lines are hairs and creases, but fine bright ones are the portrait's lamps
 
 

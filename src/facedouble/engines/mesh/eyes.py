@@ -20,8 +20,11 @@ def iris_gain(old: np.ndarray, new: np.ndarray, colourful: float) -> np.ndarray:
     return np.exp(np.clip(brighter, *_GAIN) + colourful * np.clip(change - brighter, -0.3, 0.3)).astype(np.float32)
 
 
-def recolour(rgb: np.ndarray, points: np.ndarray, shifts: np.ndarray, old: np.ndarray, gain: np.ndarray) -> None:
-    """In place. `points` and `old` are the new mesh and the actor's in crop pixels, and `shifts` is the warp's."""
+def recolour(rgb: np.ndarray, points: np.ndarray, shifts: np.ndarray, old: np.ndarray, gain: np.ndarray, darkest: float) -> None:
+    """In place. `points` and `old` are the new mesh and the actor's in crop pixels, and `shifts` is the warp's.
+
+    No iris is made darker than `darkest`, the face's own least brightness, which haze or blur may have raised.
+    """
     for eye, centre, radius in zip(landmarks.EYES, *iris_circles(old), strict=True):
         box = Box.around(points[eye], 2).within(rgb.shape[1], rgb.shape[0])
         if box.empty:
@@ -31,7 +34,7 @@ def recolour(rgb: np.ndarray, points: np.ndarray, shifts: np.ndarray, old: np.nd
         cv2.fillPoly(opening, [corners], (255,), cv2.LINE_AA, 4)
         opening = cv2.GaussianBlur(opening, (0, 0), max(0.2 * float(radius), 0.6))
         x, y = float(centre[0]), float(centre[1])
-        tint_iris(rgb, shifts, box.x, box.y, opening, x, y, max(float(radius), 0.5), gain.astype(np.float32))
+        tint_iris(rgb, shifts, box.x, box.y, opening, x, y, max(float(radius), 0.5), gain.astype(np.float32), darkest)
 
 
 @numba.njit(inline="always")
@@ -51,11 +54,13 @@ def tint_iris(
     y: float,
     radius: float,
     gain: np.ndarray,
+    darkest: float,
 ) -> None:
     """`opening` is the eye's, 0 to 255, with its corner at `left` and `top`. The circle is the actor's iris."""
     height, width = opening.shape
     shares, greys = np.empty((height, width)), np.empty((height, width))
-    lighter = gain[0] * _LUMA[0] + gain[1] * _LUMA[1] + gain[2] * _LUMA[2] > 1
+    dimming = gain[0] * _LUMA[0] + gain[1] * _LUMA[1] + gain[2] * _LUMA[2]
+    lighter = dimming > 1
     area = brightness = 0.0
     for i in range(height):
         for j in range(width):
@@ -73,6 +78,8 @@ def tint_iris(
         for j in range(width):
             # The circle is never exact, so it is the plate's own edge that bounds the iris. Glints keep their colour.
             share = shares[i, j] * _ramp(greys[i, j] * area / brightness, 1.7, 1.1)
+            if not lighter:
+                share = min(share, max(1 - (darkest + BLACK) / greys[i, j], 0.0) / (1 - dimming + 1e-6))
             for channel in range(3):
                 rgb[top + i, left + j, channel] += (
                     (rgb[top + i, left + j, channel] + BLACK) * (gain[channel] - 1) * share

@@ -39,7 +39,8 @@ def paint(crop: Crop, look: Look) -> Patch:
     skins = cv2.merge([cv2.exp(old), kept, cv2.exp(change), added])
     rgb = np.ascontiguousarray(crop.rgb, np.float32)
     rgb, changed = repaint(rgb, crop.cover, warped, skins, look.detail.bands, look.detail.gains(crop))
-    recolour(rgb, crop.pixels(reshaped), shifts, crop.pixels(crop.mesh), look.iris_gain)
+    darkest = math.exp(np.where(flat.seen > 0.5, flat.log @ maps.LUMA, 0).min()) - BLACK
+    recolour(rgb, crop.pixels(reshaped), shifts, crop.pixels(crop.mesh), look.iris_gain, darkest)
     if look.retouch:
         rgb += (rgb + BLACK) * atlas.look_up(_no_finer(np.expm1(look.retouch.paint), float(pose.scale)), places)
     return Patch(rgb, changed, places)

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from facedouble.engines.mesh.shadows import hard_shadows
 from facedouble.identity.face import Face
 from facedouble.surface import atlas, maps
 from facedouble.surface.expression import Expression
@@ -26,8 +27,9 @@ def face_planes(face: Face) -> np.ndarray:
 
 
 def frame_planes(flat: Flat, expression: Expression, hiding: bool) -> np.ndarray:
-    """6 × SIZE × SIZE: log colour, where it is the skin's, how squarely it is seen, and where paint may go."""
-    return np.stack([*np.moveaxis(flat.log, 2, 0), flat.seen, flat.facing, _paintable(flat, expression, hiding)])
+    """7 × SIZE × SIZE: log colour, where it is the skin's, how squarely it is seen, where paint may go, and shadows."""
+    paintable = _paintable(flat, expression, hiding)
+    return np.stack([*np.moveaxis(flat.log, 2, 0), flat.seen, flat.facing, paintable, hard_shadows(flat)])
 
 
 def frame_state(pose: Pose, expression: Expression, hiding: bool) -> np.ndarray:
@@ -37,7 +39,7 @@ def frame_state(pose: Pose, expression: Expression, hiding: bool) -> np.ndarray:
 
 
 def _paintable(flat: Flat, expression: Expression, hiding: bool) -> np.ndarray:
-    matte, stretching = _mattes()
+    matte, stretching = _mattes(hiding)
     matte = matte * maps.ramp(maps.blur(flat.facing, 0.03), 0.02, 0.3)
     if not hiding:  # the cover's edge is never exact, and paint that stopped short at it would cut into a finger
         matte *= maps.ramp(maps.blur((1 - flat.bare) * (flat.facing > 0), _BESIDE_COVER), 0.6, 0.15)
@@ -50,11 +52,13 @@ def _paintable(flat: Flat, expression: Expression, hiding: bool) -> np.ndarray:
 
 
 @functools.cache
-def _mattes() -> tuple[np.ndarray, np.ndarray]:
+def _mattes(hiding: bool) -> tuple[np.ndarray, np.ndarray]:
     """All skin that may be painted; and each eye's lids, and the mouth's corners."""
     parts, (x, y) = regions(SIZE), atlas.coordinates(SIZE)
     lids = maps.ramp(parts.from_eyes, 0.2, 0.08) * maps.ramp(y, 0.08, 0.0) + maps.ramp(parts.from_eyes, 0.13, 0.05)
     stretching = np.stack([lids * (x < 0), lids * (x > 0), blob(SIZE, 0.47, 1.01, 0.15, 0.13)]).clip(0, 1)
     # The paint fades out quickly beside the brows, and slowly over the jaw and the forehead, where a seam would show.
-    edge = maps.ramp(parts.inward / (1 + maps.ramp(y, 0.0, 0.9) + 2.5 * maps.ramp(y, -0.5, -0.9)), 0.02, 0.15)
+    # In hiding it goes as far as it can, for a mole on the jaw is as telling as any.
+    slowness = 0.8 if hiding else 1 + maps.ramp(y, 0.0, 0.9) + 2.5 * maps.ramp(y, -0.5, -0.9)
+    edge = maps.ramp(parts.inward / slowness, 0.02, 0.15)
     return edge * maps.ramp(parts.from_mouth, 0.005, 0.05), stretching

@@ -14,7 +14,8 @@ from facedouble.surface.pose import Pose
 # Lengths are in eye distances.
 _DEPTH = 0.4  # the mesh's depth is mostly a guess, so only this share of a difference in it is believed
 _MOST_OFFSET = 0.18
-_JAW_REACH = 0.045  # a jaw that moved further would drag the neck and the background visibly
+_JAW = (0.25, 1.35)  # below the eyes: where the outline begins to move, and where it does so fully
+_JAW_REACH = 0.055  # a jaw that moved further would drag the neck and the background visibly
 _JAW_SMOOTHING = 0.45  # any finer change of the outline reads as a lump
 _RIM = (0.42, 0.04)  # the distances from the outline over which the features' offsets give way to its own
 _MOST_STRETCH = 0.1  # of an eye or the teeth; beyond it an iris looks oval
@@ -57,10 +58,8 @@ def _distances(to: np.ndarray) -> np.ndarray:
 @functools.cache
 def _outline_weights() -> tuple[np.ndarray, np.ndarray]:
     """How each landmark follows the outline's points (478 × 36), and how far it does so at all (478 × 1)."""
-    apart, height = _distances(landmarks.OUTLINE), atlas().shape[:, 1:2]
-    weights = np.exp(-np.square(apart / _JAW_SMOOTHING) / 2)
-    # Hair and ears stay the actor's, so above the jaw the outline must meet them where it did.
-    weights *= maps.ramp(height, 0.4, 1.4) / weights.sum(axis=1, keepdims=True)
+    weights = np.exp(-np.square(_distances(landmarks.OUTLINE) / _JAW_SMOOTHING) / 2)
+    weights /= weights.sum(axis=1, keepdims=True)
     # Measured to the line between the points, or the jaw would ripple from each to the next.
     mean = atlas().shape[:, :2].astype(float)
     inside = [cv2.pointPolygonTest(atlas().shape[landmarks.OUTLINE, :2], tuple(point), True) for point in mean]
@@ -97,7 +96,8 @@ class Reshaping:
         """As near these offsets as the plate allows."""
         offsets = offsets * np.array([1, 1, _DEPTH])
         weights, rim = _outline_weights()
-        jaw = _limited(weights @ offsets[landmarks.OUTLINE], _JAW_REACH)
+        # Hair and ears stay the actor's, so above the jaw the outline must meet them where it did.
+        jaw = _limited(weights @ offsets[landmarks.OUTLINE], _JAW_REACH) * maps.ramp(atlas().shape[:, 1:2], *_JAW)
         offsets = maps.mix(_limited(offsets, _MOST_OFFSET), jaw, rim)
         for part in _openings():
             solid = _solid(offsets, part)

@@ -22,7 +22,7 @@ def warp(crop: Crop, reshaped: np.ndarray) -> np.ndarray:
     field = _shift_field(
         source / cell, target / cell, (int(height / cell) + 2, int(width / cell) + 2), float(unit / cell)
     )
-    field *= cell * _freedom(crop.cover, field.shape[:2], cell, unit)[..., None]
+    field *= cell * _freedom(crop.cover, field.shape[:2], float(cell), unit)[..., None]
 
     for _ in range(2):  # each vertex goes where the smoothed field, and not its own shift, puts it
         at = target[None, :, :2] / cell
