@@ -7,6 +7,9 @@ MOMENTUM = 0.93
 QUINTIC = (3.4445, -4.775, 2.0315)  # Newton–Schulz coefficients, which push every singular value towards one
 ITERATIONS = 5
 ADAM_SIZE = 0.2  # the typical size of Adam's update, matched so that both can share a rate
+# Half precision is several times quicker on a CPU that has instructions for it, and far slower on any other.
+HALF = torch.cpu._is_avx512_bf16_supported()
+PRECISION = torch.bfloat16 if HALF else torch.float32
 
 
 class Muon(torch.optim.Optimizer):
@@ -28,7 +31,7 @@ class Muon(torch.optim.Optimizer):
 
 def _orthogonal(wide: Tensor) -> Tensor:
     first, third, fifth = QUINTIC
-    wide = (wide / (wide.norm() + 1e-9)).bfloat16()
+    wide = (wide / (wide.norm() + 1e-9)).to(PRECISION)
     for _ in range(ITERATIONS):
         gram = wide @ wide.T
         wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), wide, beta=first)

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facedouble.weights.sources import hub_client
+from training.cover.muon import PRECISION
 
 VIEW, VIEW_UNIT, VIEW_EYES = 144, 40.0, 64.0  # the aligned picture's side, its eye distance and its eyes' height
 
@@ -46,7 +47,7 @@ def _fast(pixels: Tensor, like: nn.Module) -> Tensor:
 
 
 def frozen(network: nn.Module) -> nn.Module:
-    return network.requires_grad_(False).to(torch.bfloat16, memory_format=torch.channels_last)
+    return network.requires_grad_(False).to(PRECISION, memory_format=torch.channels_last)
 
 
 class _FixedPRelu(torch.autograd.Function):

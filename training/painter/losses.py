@@ -9,8 +9,9 @@ from facedouble.engines.mesh.planes import SIZE
 from facedouble.surface import maps
 from facedouble.surface.regions import blob, regions
 from facedouble.tracking.unwrap import BLACK
+from training.cover.muon import HALF
 from training.painter.judges import VIEW, VIEW_EYES, VIEW_UNIT, Features, frozen
-from training.painter.networks import FAINT, Painted
+from training.painter.networks import FAINT, Painted, boldness
 from training.painter.octaves import SOLID, STEADY, as_map, enlarged, envelopes, grey, halve, mean, pooled, split
 
 _parts = regions(SIZE)
@@ -52,6 +53,7 @@ def paint_losses(painted: Painted, planes: Tensor) -> dict[str, Tensor]:
     """What makes a face look drawn on, each against the plate's own."""
     seen = planes[:, 3:4]
     before = split(painted.old.detach(), seen * SOLID)
+    bolder = BOLDER + boldness(before, planes).log()
     costs = seen * (0.4 * SOLID + PLAIN)
     octaves, level = [], painted.change
     for _ in range(4):
@@ -65,19 +67,19 @@ def paint_losses(painted: Painted, planes: Tensor) -> dict[str, Tensor]:
         new_squares, old_squares = (old + change).square(), old.square()
         powers = mean(new_squares, steady) + 1e-6, mean(old_squares, steady) + 1e-6
         new_power, old_power = new_power + powers[0], old_power + powers[1]
-        contrast = contrast + (((powers[0] / powers[1]).log() / 2 - BOLDER).abs() - 0.08).relu().mean() / 4
+        contrast = contrast + (((powers[0] / powers[1]).log() / 2 - bolder).abs() - 0.08).relu().mean() / 4
         effort = effort + (change.abs() * pooled(costs, index) / usual).mean() / 4
         if index in (1, 2):
             stains = before.stains[index - 1]
             new = stains + octaves[index] - before.slope * change
             ratio = (mean(new.square(), steady).sum(1) + 1e-5) / (mean(stains.square(), steady).sum(1) + 1e-5)
             stain = stain + (ratio.log() / 2 + 0.03).relu().mean() / 2
-    contrast = contrast + ((new_power / old_power).log() / 2 - BOLDER).abs().mean()
+    contrast = contrast + ((new_power / old_power).log() / 2 - bolder).abs().mean()
 
     # Part by part, a face that is stronger than the plate's looks drawn on, and one that is weaker looks waxy.
     faint = FAINT * torch.cat(before.contrasts[:3], 1)
     news = [old + change for old, change in zip(before.greys, changes, strict=True)]
-    ratio = ((envelopes(news) + faint) / (envelopes(before.greys) + faint)).log()
+    ratio = ((envelopes(news) + faint) / (envelopes(before.greys) + faint)).log() - bolder
     harsh = mean(3 * ratio.relu().square() + 3 * ratio.clamp(max=0).square(), pooled(seen * SOLID * HAIRLESS, 3)).mean()
     return {"contrast": contrast, "harsh": harsh, "effort": effort, "stain": stain}
 
@@ -112,7 +114,7 @@ class Critic(nn.Module):
         )
 
     def forward(self, real: list[Tensor], painted: list[Tensor]) -> list[Tensor]:
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HALF):
             return [
                 head(one).float() - head(other).float()
                 for head, one, other in zip(self.heads, real, painted, strict=True)

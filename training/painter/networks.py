@@ -19,6 +19,7 @@ from facedouble.identity.prior import prior
 from facedouble.surface import maps
 from facedouble.surface.atlas import coordinates
 from facedouble.surface.regions import blob, regions
+from training.cover.muon import HALF, PRECISION
 from training.painter.octaves import (
     SKIN,
     SOLID,
@@ -41,6 +42,9 @@ MOST_PUT = 2.6  # times the plate's own contrast
 MOST_LEAN, MOST_LEAN_IN_HIDING = 0.45, 1.2
 USUAL = 0.7  # the mean face's contrast, as a share of any one face's
 MOST_TILT = 0.3  # in log strength, between one octave and the others; more would ring every edge
+SOFTENING = 1.25  # makes up for what the way to the surface map and back takes from the finest octave
+MOST_HELD = 0.6  # wholly held to the plate's, new brows would be as faint as the actor's
+DEPTH = 0.075  # of the way from the skin to the darkest spot: the least contrast that a face in this light would have
 FAINT = 0.3  # of the usual contrast: an octave this strong may go even where the plate has none
 SHADING = 0.4  # in log brightness; anything darker is hair or a hole, and its colour is not that of shaded skin
 EYE_SHADE = (-0.25, 0.05)  # in log brightness; an eye that is lightened seems to glow
@@ -49,9 +53,9 @@ NOSE_TURN = (0.6, 1.6)  # in the units of `frame_state`: the turn over which the
 HUES = torch.tensor([[0.8, 0.1], [-0.4, -0.23], [-0.04, 0.92]])[..., None, None]  # two directions with no brightness
 
 _parts = regions(SIZE)
-OFF_EYES = as_map(maps.ramp(_parts.from_eyes, -0.005, 0.03))
+OFF_EYES = as_map(maps.ramp(_parts.from_eyes, 0.0, 0.018))
 # The portrait's marks of mood are weakened outright, since a recogniser would gladly take them for the person.
-MOODLESS = [as_map(1 - share * _parts.moody) for share in (0.92, 0.8, 0.25, 0.0)]
+MOODLESS = [as_map(1 - share * _parts.moody) for share in (0.88, 0.7, 0.15, 0.0)]
 LIPS = as_map(maps.ramp(maps.distance(_parts.lips + (_parts.from_mouth == 0)), 0.06, -0.01))
 NOSE = as_map(maps.blur(blob(SIZE, 0, 0.52, 0.36, 0.3), 0.04))
 _moustache, _left = blob(SIZE, 0.12, 0.8, 0.4, 0.12), coordinates(SIZE)[0] < 0
@@ -59,7 +63,9 @@ _jaw, _zones = _parts.beard * maps.ramp(coordinates(SIZE)[1], 1.0, 1.2), [_parts
 _zones += [zone * _parts.skin * side for side in (_left, ~_left) for zone in (_moustache, _jaw)]
 BEARD_ZONES = pooled(torch.cat([as_map(zone) for zone in _zones], 1), 2)  # each cheek, then each side's two below
 BEARDS = pooled(torch.cat([as_map(maps.blur(maps.grow(zone, 0.08), 0.04)) for zone in (_moustache, _jaw)], 1), 2)
-INNER = [pooled(as_map(maps.ramp(_parts.inward, 0.0, width)), 2) for width in (0.25, 0.45)]  # for the broad octaves
+# A forehead's broad shading is the portrait's lamps and hair far more than it is the person, and looks like a bruise.
+OFF_FOREHEAD = pooled(as_map(1 - 0.75 * maps.ramp(coordinates(SIZE)[1], -0.5, -0.8)), 2)
+INNER = [pooled(as_map(maps.ramp(_parts.inward, 0.0, width)), 2) for width in (0.16, 0.32)]  # for the broad octaves
 
 
 def _shown(parts: Split) -> list[Tensor]:
@@ -103,9 +109,9 @@ class UNet(nn.Module):
 
     def forward(self, planes: Tensor, numbers: Tensor, added: list[Tensor]) -> list[Tensor]:
         """Features at each size, finest first. `added` joins them on the way down."""
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HALF and self.training):
             x, skips = planes.clamp(-4, 4).contiguous(memory_format=torch.channels_last), []
-            added = [each.bfloat16() for each in added] if self.training else added
+            added = [each.to(PRECISION) for each in added] if self.training else added
             for down, across, told, extra in zip(self.down, self.across, self.told, added, strict=True):
                 x = (down(x) + (extra + told(numbers)[..., None, None])).relu()
                 skips.append(x := across(x).relu())
@@ -179,6 +185,7 @@ class FramePainter(nn.Module):
         overall = self.overall(features[2].mean((2, 3), keepdim=True))
         tilts = (MOST_TILT * overall[:, :3].tanh()).exp().split(1, 1)
         believed = overall[:, 3:].sigmoid()  # the share of the plate's contrast that is the face's, and not shadows'
+        believed = believed * boldness(parts, planes)
 
         hiding = state[:, -1:, None, None]
         hidden = hiding * pooled(SKIN, 2)  # moles, scars and tattoos go
@@ -193,7 +200,7 @@ class FramePainter(nn.Module):
         # Part by part, the new features are held to the strength of the plate's, as far as a field says.
         contrasts = torch.cat(parts.contrasts[:3], 1)
         ratio = ((envelopes(parts.greys) / contrasts).mean(1, True) + FAINT) / (envelope.mean(1, True) + FAINT)
-        put = MOST_PUT * believed * put * enlarged((ratio.clamp(max=2.5).log() * held).exp())
+        put = MOST_PUT * believed * put * enlarged((ratio.clamp(max=2.5).log() * held * MOST_HELD).exp())
 
         most_lean = MOST_LEAN + (MOST_LEAN_IN_HIDING - MOST_LEAN) * hiding
         lean = lean * most_lean * shaven
@@ -205,9 +212,10 @@ class FramePainter(nn.Module):
 
         light = exchange(3, broad_taken, MOST_PUT * believed * broad_put, broad_spared, broad_lean * most_lean)
         shade = exchange(2, taken, put * tilts[2], spared, lean) * INNER[0] + enlarged(light) * INNER[1] * shaven
+        shade = shade * OFF_FOREHEAD
         fields = torch.cat([taken, put * tilts[1], spared * (1 - hidden), lean / 2], 1)
         middle = exchange(1, *enlarged(fields).split(1, 1))
-        taken, put, lost, added = enlarged(torch.cat([taken, put * tilts[0], taken * lost, put * added], 1), 2).split(1, 1)
+        taken, put, lost, added = enlarged(torch.cat([taken, put * tilts[0] * SOFTENING, taken * lost, put * added], 1), 2).split(1, 1)
         finest = put * greys[0] * parts.contrasts[0] - taken * parts.greys[0]
         brightness = _within_range(old + shadows, merged([finest, middle, shade]), planes)
 
@@ -228,10 +236,19 @@ class FramePainter(nn.Module):
         return Painted(parts.filled + shadows, change, 1 - lost * skin, added * skin)
 
 
+def _darkest(planes: Tensor) -> Tensor:
+    return (grey(planes[:, :3]) + 9 * (1 - planes[:, 3:4])).amin((2, 3), keepdim=True)
+
+
+def boldness(parts: Split, planes: Tensor) -> Tensor:
+    """How much more contrast than the actor's the picture has room for. Black pupils tell a smooth face from haze."""
+    depth = mean(grey(parts.filled), SKIN) - _darkest(planes)
+    return (DEPTH * depth / parts.contrasts[2]).clamp(1, 3).sqrt()
+
+
 def _within_range(old: Tensor, change: Tensor, planes: Tensor) -> Tensor:
     """No new feature is darker than the darkest of the actor's, and highlights roll off as a camera's do."""
-    darkest = (grey(planes[:, :3]) + 9 * (1 - planes[:, 3:4])).amin((2, 3), keepdim=True)
-    above, below = (0.03 - old).clamp(min=0.05), (old - darkest).clamp(min=0.05)
+    above, below = (0.03 - old).clamp(min=0.05), (old - _darkest(planes)).clamp(min=0.05)
     return _within(change.relu(), above) - _within((-change).relu(), below)
 
 

@@ -27,13 +27,13 @@ BATCH, RELIT = 6, 2  # examples in a step, and how many of them are painted agai
 RATE, CRITIC_RATE, DECAY = 1.2e-3, 6e-4, 0.02
 AVERAGING = 0.005  # what ships is the running mean of the weights, as the critics keep them stirring
 RECIPE = {  # the weight of each loss
-    "sface": 2.4,
+    "sface": 3.0,
     "dlib": 2.0,
     "actor": 0.4,  # of those two, for likeness to the actor beyond the portrait's own
     "hiding": 2.5,  # and so much more when hiding
     "light": 4.0,
     "contrast": 0.15,
-    "harsh": 0.3,
+    "harsh": 0.2,
     "effort": 0.02,
     "stain": 0.1,
     "sharpness": 0.1,

@@ -14,11 +14,11 @@ from facedouble.tracking.unwrap import Flat
 
 SIZE = 128  # texels, 40 to an eye distance. Anything finer is detail, which the networks only turn up or down
 
-_BESIDE_COVER = 0.1  # eye distances; so wide that a spectacle rim hardly counts
+_BESIDE_COVER = 0.14  # eye distances; so wide that a spectacle rim hardly counts
 _TURN = 25  # degrees
 _USUAL_EXPRESSION, _EXPRESSION_SPREAD = (0.02, 0.05, 0.12, 0.12, 0.3), (0.05, 0.1, 0.05, 0.05, 0.06)
 # Openings in eye distances, over which the paint fades from the skin that they stretch.
-_CLOSING_LIDS, _PARTING_LIPS = (0.085, 0.04), (0.05, 0.25)
+_CLOSING_LIDS, _PARTING_LIPS = (0.065, 0.03), (0.08, 0.32)
 
 
 def face_planes(face: Face) -> np.ndarray:

@@ -13,14 +13,14 @@ from facedouble.surface.pose import Pose
 
 # Lengths are in eye distances.
 _DEPTH = 0.4  # the mesh's depth is mostly a guess, so only this share of a difference in it is believed
-_MOST_OFFSET = 0.18
+_MOST_OFFSET = 0.25
 _JAW = (0.25, 1.35)  # below the eyes: where the outline begins to move, and where it does so fully
 _JAW_REACH = 0.055  # a jaw that moved further would drag the neck and the background visibly
 _JAW_SMOOTHING = 0.45  # any finer change of the outline reads as a lump
-_RIM = (0.42, 0.04)  # the distances from the outline over which the features' offsets give way to its own
+_RIM = (0.32, 0.03)  # the distances from the outline over which the features' offsets give way to its own
 _MOST_STRETCH = 0.1  # of an eye or the teeth; beyond it an iris looks oval
 _MOST_TILT = 0.1  # radians, of an eye
-_MOST_SWELL = 0.07  # of a lip or a lid, against its opening
+_MOST_SWELL = 0.09  # of a lip or a lid, against its opening
 _EYE_REACH, _MOUTH_REACH = (0.0, 0.12), (0.0, 0.11)  # skin this near an opening moves wholly, and partly, with it
 
 
