@@ -215,7 +215,9 @@ class FramePainter(nn.Module):
         shade = shade * OFF_FOREHEAD
         fields = torch.cat([taken, put * tilts[1], spared * (1 - hidden), lean / 2], 1)
         middle = exchange(1, *enlarged(fields).split(1, 1))
-        taken, put, lost, added = enlarged(torch.cat([taken, put * tilts[0] * SOFTENING, taken * lost, put * added], 1), 2).split(1, 1)
+        taken, put, lost, added = enlarged(
+            torch.cat([taken, put * tilts[0] * SOFTENING, taken * lost, put * added], 1), 2
+        ).split(1, 1)
         finest = put * greys[0] * parts.contrasts[0] - taken * parts.greys[0]
         brightness = _within_range(old + shadows, merged([finest, middle, shade]), planes)
 

@@ -20,7 +20,9 @@ def iris_gain(old: np.ndarray, new: np.ndarray, colourful: float) -> np.ndarray:
     return np.exp(np.clip(brighter, *_GAIN) + colourful * np.clip(change - brighter, -0.3, 0.3)).astype(np.float32)
 
 
-def recolour(rgb: np.ndarray, points: np.ndarray, shifts: np.ndarray, old: np.ndarray, gain: np.ndarray, darkest: float) -> None:
+def recolour(
+    rgb: np.ndarray, points: np.ndarray, shifts: np.ndarray, old: np.ndarray, gain: np.ndarray, darkest: float
+) -> None:
     """In place. `points` and `old` are the new mesh and the actor's in crop pixels, and `shifts` is the warp's.
 
     No iris is made darker than `darkest`, the face's own least brightness, which haze or blur may have raised.

@@ -17,7 +17,9 @@ _STEP_WIDTH = 0.125  # eye distances
 def hard_shadows(flat: Flat) -> np.ndarray:
     """Log brightness on the surface map: the frame's steep, wide steps and nothing else."""
     size = len(flat.log)
-    wide, near = (np.ones((round(width * size / atlas.SPAN) | 1,) * 2, np.uint8) for width in (_WIDEST_FEATURE, _STEP_WIDTH))
+    wide, near = (
+        np.ones((round(width * size / atlas.SPAN) | 1,) * 2, np.uint8) for width in (_WIDEST_FEATURE, _STEP_WIDTH)
+    )
     skin = flat.seen * _off_openings(size)
     lit = cv2.morphologyEx(flat.log @ maps.LUMA, cv2.MORPH_CLOSE, wide)
     hard = maps.ramp(cv2.morphologyEx(lit, cv2.MORPH_GRADIENT, near), *_STEP) * cv2.erode(skin, near)
