@@ -162,7 +162,7 @@ def _strands(random: Random) -> np.ndarray:
 
 
 def _relit(flat: Flat, random: Random) -> Flat:
-    """The same frame under other light, or behind thin things, and with other noise, which should be painted just the same."""
+    """The same frame with other light or thin things in front, and other noise. It should be painted the same."""
     log, kind = flat.log + random.standard_normal((SIZE, SIZE, 1)) * random.uniform(0, 0.012), random.random()
     if kind < 0.55:
         log -= _shadow(random)[..., None] * random.uniform(0.2, 1.5) * random.normal(1, 0.1, 3)

@@ -39,15 +39,19 @@ STATE = 8  # the numbers that `frame_state` gives
 FACE_WIDTHS, FRAME_WIDTHS = (48, 96, 128), (32, 48, 64)  # at 32, 16 and 8 texels
 MOST_PUT = 2.6  # times the plate's own contrast
 # Hair, ears and skin tone still suggest the actor, so the paint leans away from what is unusual in their features.
-MOST_LEAN, MOST_LEAN_IN_HIDING = 0.45, 1.2
+MOST_LEAN, MOST_LEAN_IN_HIDING = 0.0, 1.8
 USUAL = 0.7  # the mean face's contrast, as a share of any one face's
 MOST_TILT = 0.3  # in log strength, between one octave and the others; more would ring every edge
-SOFTENING = 1.25  # makes up for what the way to the surface map and back takes from the finest octave
+SOFTENING = 1.0  # makes up for what the way to the surface map and back takes from the finest octave
 MOST_HELD = 0.6  # wholly held to the plate's, new brows would be as faint as the actor's
 DEPTH = 0.075  # of the way from the skin to the darkest spot: the least contrast that a face in this light would have
 FAINT = 0.3  # of the usual contrast: an octave this strong may go even where the plate has none
 SHADING = 0.4  # in log brightness; anything darker is hair or a hole, and its colour is not that of shaded skin
-EYE_SHADE = (-0.25, 0.05)  # in log brightness; an eye that is lightened seems to glow
+SLACK = (1.2, 1.2)  # in the plate's usual contrasts: how far a highlight, and a hollow, may pass the plate's own
+EDGE = 0.06  # in log brightness, in the two finest octaves
+LIGHTENED = 0.3  # in log brightness
+WARMTH, MOST_WARMTH = 0.9, 0.35
+EYE_SHADE = (-0.12, 0.04)  # in log brightness; an eye that is lightened seems to glow
 BEARD_SHADE = (0.2, 0.4)  # darker than the cheeks on both sides, in log brightness
 NOSE_TURN = (0.6, 1.6)  # in the units of `frame_state`: the turn over which the portrait's nose fades
 HUES = torch.tensor([[0.8, 0.1], [-0.4, -0.23], [-0.04, 0.92]])[..., None, None]  # two directions with no brightness
@@ -57,6 +61,7 @@ OFF_EYES = as_map(maps.ramp(_parts.from_eyes, 0.0, 0.018))
 # The portrait's marks of mood are weakened outright, since a recogniser would gladly take them for the person.
 MOODLESS = [as_map(1 - share * _parts.moody) for share in (0.88, 0.7, 0.15, 0.0)]
 LIPS = as_map(maps.ramp(maps.distance(_parts.lips + (_parts.from_mouth == 0)), 0.06, -0.01))
+OFF_NOSTRILS = as_map(1 - maps.blur(blob(SIZE, 0.07, 0.665, 0.29, 0.125), 0.025))
 NOSE = as_map(maps.blur(blob(SIZE, 0, 0.52, 0.36, 0.3), 0.04))
 _moustache, _left = blob(SIZE, 0.12, 0.8, 0.4, 0.12), coordinates(SIZE)[0] < 0
 _jaw, _zones = _parts.beard * maps.ramp(coordinates(SIZE)[1], 1.0, 1.2), [_parts.cheeks * _left, _parts.cheeks * ~_left]
@@ -65,6 +70,12 @@ BEARD_ZONES = pooled(torch.cat([as_map(zone) for zone in _zones], 1), 2)  # each
 BEARDS = pooled(torch.cat([as_map(maps.blur(maps.grow(zone, 0.08), 0.04)) for zone in (_moustache, _jaw)], 1), 2)
 # A forehead's broad shading is the portrait's lamps and hair far more than it is the person, and looks like a bruise.
 OFF_FOREHEAD = pooled(as_map(1 - 0.75 * maps.ramp(coordinates(SIZE)[1], -0.5, -0.8)), 2)
+_features = _parts.brows + maps.ramp(_parts.from_eyes, 0.22, 0.12) + blob(SIZE, 0, 0.5, 0.36, 0.3) + 0.1 * _parts.beard
+PLAIN = pooled(as_map(maps.blur(_parts.skin * (1 - _features.clip(0, 1)), 0.03)), 2)
+_x, _y = coordinates(SIZE)
+_forehead = maps.ramp(maps.distance(_parts.brows > 0.5), 0.0, 0.22) * maps.ramp(_y, -0.35, -0.55)
+_cheek = maps.ramp(abs(_x), 0.6, 0.95) * maps.ramp(_y, 0.15, 0.5)
+OWN = as_map(0.6 * _forehead + 0.3 * _cheek)
 INNER = [pooled(as_map(maps.ramp(_parts.inward, 0.0, width)), 2) for width in (0.16, 0.32)]  # for the broad octaves
 
 
@@ -139,6 +150,8 @@ class FaceReader(nn.Module):
         shown = torch.cat([shown, shown[:, [4, 5, 6, 11]].flip(3)], 1)  # light is lopsided, and a face hardly is
         features = self.net(shown, _strengths(parts), [5 * place for place in self.places])  # 5, to learn them faster
         owns = [8 * torch.tanh(one / (8 * usual)) for one, usual in zip(parts.greys, parts.contrasts, strict=True)]
+        # What is dark on one side only is a shadow or a lock of hair.
+        owns[1:] = [(own + own.flip(3)) / 2 for own in owns[1:]]
         # Shine is where the finer octaves are bright together.
         shine = enlarged(smoothed(self.shine(features[0]).sigmoid())) * (merged(owns[1:3]) / 3).clamp(0, 1)
         shines = [enlarged(shine), shine, pooled(shine), 0]
@@ -211,31 +224,41 @@ class FramePainter(nn.Module):
             return (put * greys[index] - lean * unusual) * contrast - taken * (old - spared * side)
 
         light = exchange(3, broad_taken, MOST_PUT * believed * broad_put, broad_spared, broad_lean * most_lean)
-        shade = exchange(2, taken, put * tilts[2], spared, lean) * INNER[0] + enlarged(light) * INNER[1] * shaven
-        shade = shade * OFF_FOREHEAD
+        forehead = OFF_FOREHEAD + (1 - OFF_FOREHEAD) * hiding
+        shade = exchange(2, taken, put * tilts[2] * OFF_FOREHEAD, spared, lean) * INNER[0]
+        shade = shade + enlarged(light) * INNER[1] * shaven * forehead
         fields = torch.cat([taken, put * tilts[1], spared * (1 - hidden), lean / 2], 1)
         middle = exchange(1, *enlarged(fields).split(1, 1))
         taken, put, lost, added = enlarged(
             torch.cat([taken, put * tilts[0] * SOFTENING, taken * lost, put * added], 1), 2
         ).split(1, 1)
         finest = put * greys[0] * parts.contrasts[0] - taken * parts.greys[0]
-        brightness = _within_range(old + shadows, merged([finest, middle, shade]), planes)
+        brightness = _like_the_skin(parts, merged([finest, middle, shade]))
+        brightness = _within_range(old + shadows, brightness, planes)
+        # An edge that is taken out would leave its finest part behind as an etched line.
+        edges = smoothed(pooled(parts.greys[0].abs())) + parts.greys[1].abs()
+        lost = torch.maximum(lost, taken * enlarged(smoothed((edges / EDGE - 0.4).clamp(0, 1))))
 
         # Colour follows brightness as the plate's own skin does, and departs from that no more than the plate's does.
         # A black brow or beard that is merely lightened turns grey, so what is lightened takes the skin's hue.
         small = pooled(brightness)
-        tint = functional.conv2d((2 * tint - 1) * (shade / parts.contrasts[2]).clamp(-2, 0), HUES)
+        slope = _warmed(parts)
         cleared = enlarged(cleared) * merged(parts.stains)
-        colour = (parts.slope - 1) * small.clamp(-SHADING, SHADING) + enlarged(tint) * parts.stain - cleared
-        bare = enlarged(parts.skin_hue, 2) - pooled(parts.filled) + pooled(old)
-        colour = colour + (bare - colour) * (1.5 * small - 0.15).clamp(0, 0.9)
+        colour = slope * small.clamp(-SHADING, SHADING) - cleared
+        below = (pooled(old) + small - enlarged(parts.skin_level, 2)).clamp(-SHADING, 0.1)
+        bare = enlarged(parts.skin_hue, 2) + slope * below - pooled(parts.filled) + pooled(old)
+        dulled = torch.minimum((-small).relu(), (pooled(old) - enlarged(parts.skin_level, 2)).relu())
+        colour = colour + (bare - colour) * (smoothed(small.relu() + dulled) / LIGHTENED).clamp(max=1)
 
         # Lips look right only as the plate has them, and so does a nose that is turned. The warp reshapes both.
         turn = (state[:, :2, None, None].norm(dim=1, keepdim=True) - NOSE_TURN[0]) / (NOSE_TURN[1] - NOSE_TURN[0])
-        skin = matte * (OFF_EYES * (1 - (0.7 - 0.3 * hiding) * LIPS)) * (1 - NOSE * (0.75 * turn.clamp(0, 1)))
+        skin = matte * (OFF_EYES * (1 - (0.8 - 0.4 * hiding) * LIPS) * OFF_NOSTRILS) * (1 - NOSE * (0.75 * turn.clamp(0, 1)))
         plain = enlarged(shade.clamp(*EYE_SHADE), 2) * (matte - skin) * (1 - 0.5 * LIPS)
         change = (brightness + enlarged(colour)) * skin + plain
-        return Painted(parts.filled + shadows, change, 1 - lost * skin, added * skin)
+        own = 1 - OWN * (1 - hiding)
+        skin, change = skin * own, change * own
+        kept = (1 - lost * skin) * enlarged((-3 * smoothed(pooled(brightness * skin).relu())).exp())
+        return Painted(parts.filled + shadows, change, kept, added * skin)
 
 
 def _darkest(planes: Tensor) -> Tensor:
@@ -246,6 +269,26 @@ def boldness(parts: Split, planes: Tensor) -> Tensor:
     """How much more contrast than the actor's the picture has room for. Black pupils tell a smooth face from haze."""
     depth = mean(grey(parts.filled), SKIN) - _darkest(planes)
     return (DEPTH * depth / parts.contrasts[2]).clamp(1, 3).sqrt()
+
+
+def _warmed(parts: Split) -> Tensor:
+    """The change of hue with brightness. Light bounces about in a crease, so new shade is never greyer than the skin."""
+    hue, slope = parts.skin_hue.mean((2, 3), keepdim=True), parts.slope - 1
+    length = hue.norm(dim=1, keepdim=True) + 1e-3
+    warmth = -(slope * hue).sum(1, keepdim=True) / length
+    return slope - hue / length * ((WARMTH * length).clamp(max=MOST_WARMTH) - warmth).relu()
+
+
+def _like_the_skin(parts: Split, change: Tensor) -> Tensor:
+    """No highlight is much brighter than the plate's near it, nor any hollow in plain skin much deeper."""
+    old, level, slack = grey(parts.filled), enlarged(parts.skin_level), parts.contrasts[2]
+    small = pooled(old, 2)
+    top, bottom = (smoothed(smoothed(functional.max_pool2d(each, 5, 1, 2))) for each in (small - level, level - small))
+    rooms = [level, top.relu() + SLACK[0] * slack, bottom.relu() + slack * (SLACK[1] + 20 * (1 - PLAIN))]
+    level, above, below = enlarged(torch.cat(rooms, 1), 2).split(1, 1)
+    new = old + change - level
+    limited = _within(new.relu(), above) - _within((-new).relu(), below) + level - old
+    return torch.minimum(torch.maximum(limited, change.clamp(max=0)), change.relu())
 
 
 def _within_range(old: Tensor, change: Tensor, planes: Tensor) -> Tensor:

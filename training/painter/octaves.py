@@ -84,6 +84,7 @@ class Split(NamedTuple):
     contrasts: list[Tensor]  # the usual size of each of `greys`
     stain: Tensor  # and that of `stains`
     skin_hue: Tensor  # of the bare skin near each spot, at 16 texels
+    skin_level: Tensor  # and its log brightness
 
 
 def split(log: Tensor, weight: Tensor) -> Split:
@@ -107,7 +108,9 @@ def split(log: Tensor, weight: Tensor) -> Split:
     slope = slope / grey(slope)
     stains = [octave - slope * one for octave, one in zip(octaves[1:3], greys[1:3], strict=True)]
     stain = 1.5 * mean(stains[1].abs(), steady[2]).mean(1, keepdim=True)
-    hue = levels[2] - grey(levels[2])
-    near = halve(halve(torch.cat([hue * skin, skin], 1)))
-    skin_hue = enlarged((near[:, :3] + 0.02 * mean(hue, skin)) / (near[:, 3:] + 0.02))
-    return Split(levels[0], grey(levels[-1]), greys, stains, slope, contrasts, stain, skin_hue)
+    bare = steady[1] * pooled(SKIN) ** 3 * (1 + merged(greys[1:]) / 0.3).clamp(0.02, 1)
+    near = halve(halve(halve(torch.cat([levels[1] * bare, bare], 1))))
+    colour = enlarged((near[:, :3] + 0.01 * mean(levels[1], bare)) / (near[:, 3:] + 0.01))
+    near = smoothed(halve(halve(torch.cat([grey(levels[1]), torch.ones_like(bare)], 1) * sums[1][:, 3:] * pooled(SKIN))))
+    level = (near[:, :1] + 0.01 * enlarged(grey(levels[-1]))) / (near[:, 1:] + 0.01)
+    return Split(levels[0], grey(levels[-1]), greys, stains, slope, contrasts, stain, colour - grey(colour), level)

@@ -9,7 +9,7 @@ from facedouble.identity.iris import iris_circles
 from facedouble.surface import landmarks, maps
 from facedouble.tracking.unwrap import BLACK
 
-_GAIN = (-0.6, 0.25)  # in log brightness; a dark iris has too little pattern to be lightened further
+_GAIN = (-0.4, 0.15)  # in log brightness; a dark iris has too little pattern to be lightened further
 _LUMA = tuple(maps.LUMA)
 
 
@@ -17,7 +17,7 @@ def iris_gain(old: np.ndarray, new: np.ndarray, colourful: float) -> np.ndarray:
     """From two log colours; `colourful` is 0 if the plate or the portrait is black and white."""
     change = new - old
     brighter = float(change @ maps.LUMA)
-    return np.exp(np.clip(brighter, *_GAIN) + colourful * np.clip(change - brighter, -0.3, 0.3)).astype(np.float32)
+    return np.exp(np.clip(brighter, *_GAIN) + colourful * np.clip(change - brighter, -0.15, 0.15)).astype(np.float32)
 
 
 def recolour(
@@ -76,12 +76,12 @@ def tint_iris(
             area, brightness, greys[i, j] = area + ring, brightness + ring * grey, grey
             # A lighter iris keeps its dark pupil and rim, and must not spread to the white.
             shares[i, j] = ring * _ramp(grey, 0.75, 0.45) if lighter else inside * _ramp(out, 1.3, 1.0)
+    # One limit for the whole iris, since a floor under each pixel would flatten it.
+    most = 1.0 if lighter else min(max(1 - 1.15 * (darkest + BLACK) * area / (brightness + 1e-6), 0.0) / (1 - dimming + 1e-6), 1.0)
     for i in range(height if area > 0.5 else 0):
         for j in range(width):
             # The circle is never exact, so it is the plate's own edge that bounds the iris. Glints keep their colour.
-            share = shares[i, j] * _ramp(greys[i, j] * area / brightness, 1.7, 1.1)
-            if not lighter:
-                share = min(share, max(1 - (darkest + BLACK) / greys[i, j], 0.0) / (1 - dimming + 1e-6))
+            share = most * shares[i, j] * _ramp(greys[i, j] * area / brightness, 1.7, 1.1)
             for channel in range(3):
                 rgb[top + i, left + j, channel] += (
                     (rgb[top + i, left + j, channel] + BLACK) * (gain[channel] - 1) * share
