@@ -18,7 +18,7 @@ from facedouble.engines.mesh.planes import SIZE
 from training.painter.checkpoint import load
 from training.painter.networks import STATE, Painted, new_painter
 
-READING = [*(f"octave{index}" for index in range(4)), "envelopes", *(f"notes{index}" for index in range(3))]
+READING = [*(f"octave{index}" for index in range(4)), "envelopes", "hues", *(f"notes{index}" for index in range(3))]
 
 
 def export(network: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:

@@ -39,7 +39,7 @@ STATE = 8  # the numbers that `frame_state` gives
 FACE_WIDTHS, FRAME_WIDTHS = (48, 96, 128), (32, 48, 64)  # at 32, 16 and 8 texels
 MOST_PUT = 2.6  # times the plate's own contrast
 # Hair, ears and skin tone still suggest the actor, so the paint leans away from what is unusual in their features.
-MOST_LEAN, MOST_LEAN_IN_HIDING = 0.0, 1.8
+MOST_LEAN, MOST_LEAN_IN_HIDING = 0.3, 1.8
 USUAL = 0.7  # the mean face's contrast, as a share of any one face's
 MOST_TILT = 0.3  # in log strength, between one octave and the others; more would ring every edge
 SOFTENING = 1.0  # makes up for what the way to the surface map and back takes from the finest octave
@@ -51,6 +51,8 @@ SLACK = (1.2, 1.2)  # in the plate's usual contrasts: how far a highlight, and a
 EDGE = 0.06  # in log brightness, in the two finest octaves
 LIGHTENED = 0.3  # in log brightness
 WARMTH, MOST_WARMTH = 0.9, 0.35
+MOST_TINT, MOST_SINGLED = 1.2, 0.6
+LEAST_BROW = 0.7
 EYE_SHADE = (-0.12, 0.04)  # in log brightness; an eye that is lightened seems to glow
 BEARD_SHADE = (0.2, 0.4)  # darker than the cheeks on both sides, in log brightness
 NOSE_TURN = (0.6, 1.6)  # in the units of `frame_state`: the turn over which the portrait's nose fades
@@ -76,6 +78,8 @@ _x, _y = coordinates(SIZE)
 _forehead = maps.ramp(maps.distance(_parts.brows > 0.5), 0.0, 0.22) * maps.ramp(_y, -0.35, -0.55)
 _cheek = maps.ramp(abs(_x), 0.6, 0.95) * maps.ramp(_y, 0.15, 0.5)
 OWN = as_map(0.6 * _forehead + 0.3 * _cheek)
+BROWS = as_map(maps.ramp(maps.blur(_parts.brows, 0.05), 0.7, 0.9))
+NEAR_BROWS = as_map(maps.blur(maps.grow(_parts.brows, 0.06), 0.04))
 INNER = [pooled(as_map(maps.ramp(_parts.inward, 0.0, width)), 2) for width in (0.16, 0.32)]  # for the broad octaves
 
 
@@ -156,7 +160,14 @@ class FaceReader(nn.Module):
         shine = enlarged(smoothed(self.shine(features[0]).sigmoid())) * (merged(owns[1:3]) / 3).clamp(0, 1)
         shines = [enlarged(shine), shine, pooled(shine), 0]
         greys = [(own - own.relu() * shines[i]) * pooled(MOODLESS[i], i) for i, own in enumerate(owns)]
-        return [*greys, envelopes(owns), *(note(feature) for note, feature in zip(self.notes, features, strict=True))]
+        hues = merged(parts.stains) / (parts.stain + 0.004)
+        hues = 4 * torch.tanh((hues + hues.flip(3)) / 8)
+        return [
+            *greys,
+            envelopes(owns),
+            hues,
+            *(note(feature) for note, feature in zip(self.notes, features, strict=True)),
+        ]
 
 
 class Painted(NamedTuple):
@@ -180,7 +191,7 @@ class FramePainter(nn.Module):
         self._usual = [USUAL * one / contrast for one, contrast in zip(usual.greys, usual.contrasts, strict=True)]
 
     def forward(self, planes: Tensor, state: Tensor, *face: Tensor) -> Painted:
-        greys, envelope, notes = face[:4], face[4], face[5:]
+        greys, envelope, hues, notes = face[:4], face[4], face[5], face[6:]
         matte, shadows = planes[:, 5:6], planes[:, 6:]
         parts = split(planes[:, :3] - shadows, planes[:, 3:4] * SOLID)
         sights = pooled(planes[:, 3:6])
@@ -193,7 +204,7 @@ class FramePainter(nn.Module):
             torch.cat([*_shown(parts), sights, *sides], 1), torch.cat([state, _strengths(parts)], 1), notes
         )
         fine, broad = smoothed(self.fine(features[0]).sigmoid()), self.broad(features[1]).sigmoid()
-        taken, put, spared, lost, added, cleared, tint, lean = fine.split([1, 1, 1, 1, 1, 1, 2, 1], 1)
+        taken, put, spared, lost, added, cleared, tinted, singled, lean = fine.split(1, 1)
         broad_taken, broad_put, broad_spared, held, broad_lean = broad.split(1, 1)
         overall = self.overall(features[2].mean((2, 3), keepdim=True))
         tilts = (MOST_TILT * overall[:, :3].tanh()).exp().split(1, 1)
@@ -218,16 +229,24 @@ class FramePainter(nn.Module):
         most_lean = MOST_LEAN + (MOST_LEAN_IN_HIDING - MOST_LEAN) * hiding
         lean = lean * most_lean * shaven
 
-        def exchange(index: int, taken: Tensor, put: Tensor, spared: Tensor, lean: Tensor) -> Tensor:
+        def exchange(index: int, taken: Tensor, put: Tensor, spared: Tensor, lean: Tensor, singled: Tensor) -> Tensor:
             old, side, contrast = parts.greys[index], lopsided[index - 1], parts.contrasts[index]
             unusual = 3 * torch.tanh(((old - side) / contrast - self._usual[index]) / 3)
-            return (put * greys[index] - lean * unusual) * contrast - taken * (old - spared * side)
+            new = greys[index] + MOST_SINGLED * singled * (greys[index] - 1.3 * self._usual[index])
+            return (put * new - lean * unusual) * contrast - taken * (old - spared * side)
 
-        light = exchange(3, broad_taken, MOST_PUT * believed * broad_put, broad_spared, broad_lean * most_lean)
+        light = exchange(
+            3,
+            0.5 + broad_taken / 2,
+            MOST_PUT * believed * broad_put,
+            broad_spared,
+            broad_lean * most_lean,
+            pooled(singled),
+        )
         forehead = OFF_FOREHEAD + (1 - OFF_FOREHEAD) * hiding
-        shade = exchange(2, taken, put * tilts[2] * OFF_FOREHEAD, spared, lean) * INNER[0]
+        shade = exchange(2, taken, put * tilts[2] * OFF_FOREHEAD, spared, lean, singled) * INNER[0]
         shade = shade + enlarged(light) * INNER[1] * shaven * forehead
-        fields = torch.cat([taken, put * tilts[1], spared * (1 - hidden), lean / 2], 1)
+        fields = torch.cat([taken, put * tilts[1], spared * (1 - hidden), lean / 2, singled], 1)
         middle = exchange(1, *enlarged(fields).split(1, 1))
         taken, put, lost, added = enlarged(
             torch.cat([taken, put * tilts[0] * SOFTENING, taken * lost, put * added], 1), 2
@@ -250,12 +269,21 @@ class FramePainter(nn.Module):
         dulled = torch.minimum((-small).relu(), (pooled(old) - enlarged(parts.skin_level, 2)).relu())
         colour = colour + (bare - colour) * (smoothed(small.relu() + dulled) / LIGHTENED).clamp(max=1)
 
+        colour = colour + hues * parts.stain * enlarged(MOST_TINT * tinted) * pooled(taken)
+
         # Lips look right only as the plate has them, and so does a nose that is turned. The warp reshapes both.
         turn = (state[:, :2, None, None].norm(dim=1, keepdim=True) - NOSE_TURN[0]) / (NOSE_TURN[1] - NOSE_TURN[0])
-        skin = matte * (OFF_EYES * (1 - (0.8 - 0.4 * hiding) * LIPS) * OFF_NOSTRILS) * (1 - NOSE * (0.75 * turn.clamp(0, 1)))
+        skin = (
+            matte
+            * (OFF_EYES * (1 - (0.8 - 0.4 * hiding) * LIPS) * OFF_NOSTRILS)
+            * (1 - NOSE * (0.75 * turn.clamp(0, 1)))
+        )
         plain = enlarged(shade.clamp(*EYE_SHADE), 2) * (matte - skin) * (1 - 0.5 * LIPS)
         change = (brightness + enlarged(colour)) * skin + plain
-        own = 1 - OWN * (1 - hiding)
+        # Where dark brows give way to faint ones, some of the actor's stay. Without them the face looks wiped.
+        was, lighter = mean(enlarged(parts.skin_level, 3) - old, BROWS), mean(brightness, BROWS)
+        brows = ((lighter - (1 - LEAST_BROW) * was.relu()) / (lighter.relu() + 0.02)).clamp(0, 0.6)
+        own = (1 - OWN * (1 - hiding)) * (1 - brows * NEAR_BROWS * (1 - hiding))
         skin, change = skin * own, change * own
         kept = (1 - lost * skin) * enlarged((-3 * smoothed(pooled(brightness * skin).relu())).exp())
         return Painted(parts.filled + shadows, change, kept, added * skin)

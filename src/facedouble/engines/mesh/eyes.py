@@ -77,7 +77,11 @@ def tint_iris(
             # A lighter iris keeps its dark pupil and rim, and must not spread to the white.
             shares[i, j] = ring * _ramp(grey, 0.75, 0.45) if lighter else inside * _ramp(out, 1.3, 1.0)
     # One limit for the whole iris, since a floor under each pixel would flatten it.
-    most = 1.0 if lighter else min(max(1 - 1.15 * (darkest + BLACK) * area / (brightness + 1e-6), 0.0) / (1 - dimming + 1e-6), 1.0)
+    most = (
+        1.0
+        if lighter
+        else min(max(1 - 1.15 * (darkest + BLACK) * area / (brightness + 1e-6), 0.0) / (1 - dimming + 1e-6), 1.0)
+    )
     for i in range(height if area > 0.5 else 0):
         for j in range(width):
             # The circle is never exact, so it is the plate's own edge that bounds the iris. Glints keep their colour.
