@@ -73,7 +73,7 @@ def test_the_portraits_frown_is_left_behind():
     assert change[y - 14 : y + 16, x - 14 : x + 14].min() > 0.3 * np.log(0.6)
 
 
-@pytest.mark.parametrize("landmark", [205, 425, 211, 151], ids=["cheek", "other cheek", "jaw", "forehead"])
+@pytest.mark.parametrize("landmark", [205, 425, 211, 9], ids=["cheek", "other cheek", "jaw", "forehead"])
 def test_hiding_takes_a_mole_away(landmark):
     plate = cv2.circle(picture(0), spot(0, landmark), 2, (0.3, 0.2, 0.15), -1)
     x, y = spot(0, landmark)

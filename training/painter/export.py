@@ -16,7 +16,8 @@ from torch import Tensor, nn
 
 from facedouble.engines.mesh.planes import SIZE
 from training.painter.checkpoint import load
-from training.painter.networks import STATE, Painted, new_painter
+from training.painter.exchange import Painted
+from training.painter.networks import STATE, new_painter
 
 READING = [*(f"octave{index}" for index in range(4)), "envelopes", "hues", *(f"notes{index}" for index in range(3))]
 

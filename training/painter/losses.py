@@ -10,8 +10,8 @@ from facedouble.surface import maps
 from facedouble.surface.regions import blob, regions
 from facedouble.tracking.unwrap import BLACK
 from training.cover.muon import HALF
+from training.painter.exchange import FAINT, Painted, boldness
 from training.painter.judges import VIEW, VIEW_EYES, VIEW_UNIT, Features, frozen
-from training.painter.networks import FAINT, Painted, boldness
 from training.painter.octaves import SOLID, STEADY, as_map, enlarged, envelopes, grey, halve, mean, pooled, split
 
 _parts = regions(SIZE)

@@ -27,19 +27,19 @@ BATCH, RELIT = 6, 2  # examples in a step, and how many of them are painted agai
 RATE, CRITIC_RATE, DECAY = 1.2e-3, 6e-4, 0.02
 AVERAGING = 0.005  # what ships is the running mean of the weights, as the critics keep them stirring
 RECIPE = {  # the weight of each loss
-    "sface": 3.0,
-    "dlib": 2.0,
+    "sface": 2.0,
+    "dlib": 1.6,
     "actor": 0.4,  # of those two, for likeness to the actor beyond the portrait's own
     "hiding": 2.5,  # and so much more when hiding
     "light": 4.0,
     "contrast": 0.15,
-    "harsh": 0.2,
+    "harsh": 0.4,
     "effort": 0.02,
     "stain": 0.1,
     "sharpness": 0.1,
     "steadiness": 2.0,
-    "close": 0.16,
-    "whole": 0.07,
+    "close": 0.2,
+    "whole": 0.12,
 }
 
 

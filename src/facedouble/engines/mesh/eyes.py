@@ -9,7 +9,7 @@ from facedouble.identity.iris import iris_circles
 from facedouble.surface import landmarks, maps
 from facedouble.tracking.unwrap import BLACK
 
-_GAIN = (-0.4, 0.15)  # in log brightness; a dark iris has too little pattern to be lightened further
+_GAIN = (-0.7, 0.15)  # in log brightness; a dark iris has too little pattern to be lightened further
 _LUMA = tuple(maps.LUMA)
 
 
@@ -61,8 +61,7 @@ def tint_iris(
     """`opening` is the eye's, 0 to 255, with its corner at `left` and `top`. The circle is the actor's iris."""
     height, width = opening.shape
     shares, greys = np.empty((height, width)), np.empty((height, width))
-    dimming = gain[0] * _LUMA[0] + gain[1] * _LUMA[1] + gain[2] * _LUMA[2]
-    lighter = dimming > 1
+    lighter = gain[0] * _LUMA[0] + gain[1] * _LUMA[1] + gain[2] * _LUMA[2] > 1
     area = brightness = 0.0
     for i in range(height):
         for j in range(width):
@@ -76,16 +75,12 @@ def tint_iris(
             area, brightness, greys[i, j] = area + ring, brightness + ring * grey, grey
             # A lighter iris keeps its dark pupil and rim, and must not spread to the white.
             shares[i, j] = ring * _ramp(grey, 0.75, 0.45) if lighter else inside * _ramp(out, 1.3, 1.0)
-    # One limit for the whole iris, since a floor under each pixel would flatten it.
-    most = (
-        1.0
-        if lighter
-        else min(max(1 - 1.15 * (darkest + BLACK) * area / (brightness + 1e-6), 0.0) / (1 - dimming + 1e-6), 1.0)
-    )
     for i in range(height if area > 0.5 else 0):
         for j in range(width):
             # The circle is never exact, so it is the plate's own edge that bounds the iris. Glints keep their colour.
-            share = most * shares[i, j] * _ramp(greys[i, j] * area / brightness, 1.7, 1.1)
+            share = shares[i, j] * _ramp(greys[i, j] * area / brightness, 1.7, 1.1)
+            if not lighter:
+                share *= max(1 - (darkest + BLACK) / greys[i, j], 0.0)
             for channel in range(3):
                 rgb[top + i, left + j, channel] += (
                     (rgb[top + i, left + j, channel] + BLACK) * (gain[channel] - 1) * share

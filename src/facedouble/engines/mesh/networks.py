@@ -2,7 +2,6 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -11,15 +10,10 @@ from facedouble.engines.mesh.planes import face_planes
 from facedouble.identity.face import Face
 from facedouble.weights.onnx_session import open_session
 
-if TYPE_CHECKING:
-    from onnxruntime import InferenceSession
-
 Reading = dict[str, np.ndarray]  # what the first network made of a face, by the names of the second one's inputs
 
 
-@functools.cache
-def _network(name: str) -> "InferenceSession":
-    return open_session(Path(__file__).with_name(f"{name}.onnx"))
+_network = functools.cache(lambda name: open_session(Path(__file__).with_name(f"{name}.onnx")))
 
 
 def read_face(face: Face) -> Reading:

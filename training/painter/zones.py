@@ -1,0 +1,35 @@
+"""The parts of the surface map that the painter treats differently, each from 0 to 1."""
+
+import torch
+
+from facedouble.engines.mesh.planes import SIZE
+from facedouble.surface import maps
+from facedouble.surface.atlas import coordinates
+from facedouble.surface.regions import blob, regions
+from training.painter.octaves import as_map, pooled
+
+_parts, (_x, _y) = regions(SIZE), coordinates(SIZE)
+
+# At the map's full size.
+LIPS = as_map(maps.ramp(maps.distance(_parts.lips + (_parts.from_mouth == 0)), 0.06, -0.01))
+NOSE = as_map(maps.blur(blob(SIZE, 0, 0.52, 0.36, 0.3), 0.04))
+MOODY = as_map(_parts.moody)
+# Eyeballs and nostrils stay the plate's: a portrait saw them from another side.
+_nostrils = maps.blur(blob(SIZE, 0.07, 0.665, 0.29, 0.125), 0.025)
+OFF_OPENINGS = as_map(maps.ramp(_parts.from_eyes, 0.0, 0.018) * (1 - _nostrils))
+BROWS = as_map(maps.ramp(maps.blur(_parts.brows, 0.05), 0.7, 0.9))
+NEAR_BROWS = as_map(maps.blur(maps.grow(_parts.brows, 0.06), 0.04))
+FOREHEAD = as_map(maps.ramp(maps.distance(_parts.brows > 0.5), 0.0, 0.22) * maps.ramp(_y, -0.35, -0.55))
+OUTER_CHEEKS = as_map(maps.ramp(abs(_x), 0.6, 0.95) * maps.ramp(_y, 0.15, 0.5))
+
+# At a quarter of it.
+_features = _parts.brows + maps.ramp(_parts.from_eyes, 0.22, 0.12) + blob(SIZE, 0, 0.5, 0.36, 0.3) + 0.1 * _parts.beard
+PLAIN = pooled(as_map(maps.blur(_parts.skin * (1 - _features.clip(0, 1)), 0.03)), 2)
+ABOVE_BROWS = pooled(as_map(maps.ramp(_y, -0.5, -0.8)), 2)
+INNER = [pooled(as_map(maps.ramp(_parts.inward, 0.0, width)), 2) for width in (0.16, 0.32)]  # for the broad octaves
+_beards, _sides = (blob(SIZE, 0.12, 0.8, 0.4, 0.12), _parts.beard * maps.ramp(_y, 1.0, 1.2)), (_x < 0, _x >= 0)
+BEARDS = pooled(torch.cat([as_map(maps.blur(maps.grow(zone, 0.08), 0.04)) for zone in _beards], 1), 2)  # lip and jaw
+_samples = [_parts.cheeks * side for side in _sides] + [
+    zone * _parts.skin * side for side in _sides for zone in _beards
+]
+BEARD_SAMPLES = pooled(torch.cat([as_map(zone) for zone in _samples], 1), 2)  # each cheek, then each side's `BEARDS`
