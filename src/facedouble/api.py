@@ -59,8 +59,9 @@ def swap(
 ) -> Report | BatchReport:
     """Replaces a face in a video, a sequence or a still, and writes the labelled result.
 
-    `face` is a portrait, a folder or list of them, or "synthetic[:SEED]". `who` is a number, several, a picture or
-    "all", and `cast` maps those to faces. An int for `start` or `end` is a frame, and a float is seconds.
+    `face` is a portrait, a folder or list of them, or "synthetic[:SEED,SEX,AGE]". `who` is a number, several,
+    a picture or "all", and `cast` maps those to faces. An int for `start` or `end` is a frame, and a float is
+    seconds.
 
     A list of plates or a folder of clips is a batch: `output`, `matte`, `layer` and `stmap` are then folders, and a
     bad plate is listed in the `BatchReport` instead of raising.

@@ -10,6 +10,7 @@ from facedouble.identity.traits import traits_of
 from facedouble.jobs.casting.sources import open_source
 from facedouble.media import read_picture
 from facedouble.surface import maps
+from facedouble.surface.atlas import atlas
 from facedouble.surface.regions import blob, regions
 from facedouble.tracking.crop import Cropper
 
@@ -25,6 +26,16 @@ def test_a_seed_gives_one_face_unless_the_actor_looks_like_it():
     first = synthetic_face(7, 160)
     assert np.array_equal(synthetic_face(7, 160).texture, first.texture)
     assert np.linalg.norm(synthetic_face(7, 160, [first.shape]).shape - first.shape, axis=1).mean() > 0.02
+
+
+def test_a_stand_in_departs_from_the_mean_face_in_other_ways_than_its_actor():
+    def shared(seed, **wishes):
+        actor = synthetic_face(100 + seed, 160, feminine=1, age=30).shape
+        face = synthetic_face(seed, 160, [actor], feminine=1, age=30, **wishes).shape
+        return np.corrcoef(*((shape - atlas().shape)[:, :2].ravel() for shape in (actor, face)))[0, 1]
+
+    plain, opposite = (np.mean([shared(seed, opposite=wish) for seed in range(10)]) for wish in (False, True))
+    assert opposite < min(plain - 0.15, 0)
 
 
 def test_no_woman_gets_the_shadow_of_a_moustache():

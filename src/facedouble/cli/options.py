@@ -10,7 +10,12 @@ Plates = Annotated[
     list[Path], Argument(metavar="PLATE", help="Videos, stills, sequences (plate.####.exr) or a folder of clips.")
 ]
 Output = Annotated[Path | None, Option("-o", "--output", help="By default, beside the plate.")]
-Face = Annotated[str | None, Option(metavar="PORTRAIT|FOLDER|synthetic[:SEED]", help="The face to put in.")]
+Face = Annotated[
+    str | None,
+    Option(
+        metavar="PORTRAIT|FOLDER|synthetic[:SEED]", help="The face to put in, such as her.jpg or synthetic:7,woman,45y."
+    ),
+]
 Who = Annotated[str | None, Option(metavar="N[,M]|PICTURE|all", help="Whom to replace, as `faces` numbers them.")]
 Cast = Annotated[list[str] | None, Option(metavar="WHO=FACE", help="A different face for each; repeat it.")]
 Start = Annotated[str | None, Option(metavar="FRAME|TIME", help="First frame to change: 120, 4.5s or 1:02.5.")]

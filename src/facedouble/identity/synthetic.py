@@ -14,6 +14,7 @@ from facedouble.surface.regions import regions
 
 _CANDIDATES = 12
 _UNLIKE = 0.025  # eye distances between two shapes, on average; one person differs from frame to frame by 0.01
+_OPPOSITE = -0.15  # the cosine between two shapes' departures from the mean
 _FURTHEST = 1.6  # standard deviations along any one way of varying, so that no feature is extreme
 _USUAL_AGES = (25, 55)
 _IRISES = np.array([[-1.2, -1.4, -1.5], [-1.0, -1.2, -1.3], [-0.8, -0.95, -1.1], [-0.65, -0.65, -0.85]], np.float32)
@@ -29,10 +30,12 @@ def synthetic_face(
     unlike: Sequence[np.ndarray] = (),
     feminine: float | None = None,
     age: float | None = None,
+    opposite: bool = False,
 ) -> Face:
     """A seed always gives the same face, unless that is shaped like one in `unlike`: then the next that is not.
 
-    The seed also settles whichever of `Traits` are not given.
+    With `opposite`, it must also depart from the mean face in other ways than they do. The seed settles whichever of
+    `Traits` are not given.
     """
     with resources.files(__package__).joinpath("variation.npz").open("rb") as file:
         model = dict(np.load(file))
@@ -42,10 +45,7 @@ def synthetic_face(
     draws = random.normal(size=(_CANDIDATES, len(model["steps"]) - len(causes))).clip(-_FURTHEST, _FURTHEST)
     draws = np.hstack([np.tile(causes, (_CANDIDATES, 1)), draws]).astype(np.float32)
     shapes = atlas.atlas().shape + np.tensordot(draws, model["shapes"].astype(np.float32), axes=1)
-    apart = np.full(_CANDIDATES, np.inf)
-    for other in unlike:
-        apart = np.minimum(apart, np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1))
-    chosen = int(np.minimum(apart, _UNLIKE).argmax())
+    chosen = _first_unlike(shapes, unlike, opposite)
 
     weights, count = draws[chosen] * model["steps"], len(causes)
     usual, own = (np.tensordot(weights[part], model["halves"][part], axes=1) for part in (np.s_[:count], np.s_[count:]))
@@ -60,6 +60,18 @@ def synthetic_face(
         _IRISES[random.integers(len(_IRISES))],
         coloured=True,
     )
+
+
+def _first_unlike(shapes: np.ndarray, others: Sequence[np.ndarray], opposite: bool) -> int:
+    """The first that will do, and never the furthest, which would be a caricature."""
+    merits, ours = np.zeros(len(shapes)), (shapes - atlas.atlas().shape)[..., :2].reshape(len(shapes), -1)
+    for other in others:
+        merits += np.minimum(np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1), _UNLIKE) / _UNLIKE
+        if opposite:
+            theirs = (other - atlas.atlas().shape)[:, :2].ravel()
+            cosines = ours @ theirs / (np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs) + 1e-6)
+            merits -= np.maximum(cosines, _OPPOSITE)
+    return int(merits.argmax())
 
 
 def trait_terms(traits: Traits) -> np.ndarray:

@@ -65,7 +65,8 @@ class StandIns(Synthetic):
 
     def face(self, slot: int, people: Sequence[Person], size: int) -> Face:
         actor = self.secret.stand_ins[slot]
-        return synthetic_face((self._seed, slot), size, [np.array(actor.shape, np.float32)], actor.feminine, actor.age)
+        shape = np.array(actor.shape, np.float32)
+        return synthetic_face((self._seed, slot), size, [shape], actor.feminine, actor.age, opposite=True)
 
     def _measured(self, person: Person, traits: Traits) -> StandIn:
         arrays = {"shape": shape_of(person), "embedding": person.embedding, **traits._asdict()}
