@@ -35,11 +35,12 @@ MOST_LEAN, MOST_LEAN_IN_HIDING = 0.3, 1.8
 MOST_STRESS = 0.6  # on what is unusual in the portrait's
 MOST_TINT = 1.2  # times the plate's own variation of hue
 MOST_HELD = 0.6  # wholly held to the plate's, new brows would be as faint as the actor's
-LEAST_BROW = 0.7  # of the darkness of the actor's
+LEAST_BROW = 0.55  # of the darkness of the actor's
 DEPTH = 0.075  # of the way from the skin to the darkest spot: the least contrast that a face in this light would have
 FAINT = 0.3  # of the usual contrast: an octave this strong may go even where the plate has none
-SLACK = 1.2  # usual contrasts by which a highlight or a hollow may pass the plate's own
-NOSE_TURN = (0.6, 1.6)  # in the units of `frame_state`: the turn over which the portrait's nose fades
+SLACK = 1.7  # usual contrasts by which a highlight or a hollow may pass the plate's own
+ASKEW = (0.06, 0.32)  # how much more squarely the frame sees a spot than a portrait does, as the paint fades from it
+MOST_GAIN = 2.4  # on the portrait's own contrast; a soft portrait that was made any harder would be a caricature
 WARMTH, MOST_WARMTH = 0.9, 0.35  # the saturation that comes with a unit of shade: as a share of the skin's, and at most
 
 # In log brightness.
@@ -70,6 +71,7 @@ class Reading(NamedTuple):
 
     greys: tuple[Tensor, ...]
     envelopes: Tensor
+    contrast: Tensor  # the third octave's usual strength, in log brightness
     hues: Tensor
 
 
@@ -105,19 +107,21 @@ def exchange(frame: Frame, face: Reading, fields: Fields) -> Painted:
     parts, matte, shadows = frame.parts, frame.planes[:, 5:6], frame.planes[:, 6:]
     old, darkest = grey(parts.filled), _darkest(frame.planes)
     fields, shaven = _settled(frame, face, fields, old + shadows)
-    brightness, shade = _octaves(frame, face, fields, shaven)
+    fine = fields.taken * _free_of_lines(frame)
+    brightness, shade = _octaves(frame, face, fields, shaven, fine)
     brightness = _like_the_skin(parts, old, brightness)
-    skin = matte * _repainted(frame)
+    skin = matte * zones.OFF_OPENINGS * (1 - (0.8 - 0.4 * frame.hiding) * zones.LIPS)
     own = _not_left_to_the_plate(frame, old, brightness)
     shaded = enlarged(shade.clamp(*EYE_SHADE), 2) * ((matte - skin) * (1 - 0.5 * zones.LIPS))
     brightness, skin = (brightness * skin + shaded) * own, skin * own
     brightness = _within_range(old + shadows, brightness - enlarged(_broad(pooled(brightness))) * matte, darkest)
     small = pooled(brightness)
-    change = brightness + enlarged(_hue(parts, face, fields, pooled(old), small, pooled(skin)))
+    hue = _hue(parts, face, fields, pooled(old), small, pooled(skin)) - (parts.slope - 1) * small
+    change = brightness * parts.slope + enlarged(hue)
 
     # An edge that is taken out would leave its finest part behind as an etched line, and a brow its hairs.
     edges = ((smoothed(pooled(parts.greys[0].abs())) + parts.greys[1].abs()) / EDGE - 0.4).clamp(0, 1)
-    lost = enlarged(torch.maximum(enlarged(fields.lost), smoothed(edges)) * enlarged(fields.taken))
+    lost = enlarged(torch.maximum(enlarged(fields.lost), smoothed(edges)) * enlarged(fine))
     kept = (1 - lost * skin) * enlarged((-3 * smoothed(small.relu())).exp())
     return Painted(parts.filled + shadows, change, kept, enlarged(fields.put * fields.added, 2) * skin)
 
@@ -143,6 +147,7 @@ def _settled(frame: Frame, face: Reading, fields: Fields, lit: Tensor) -> tuple[
     ours = (envelopes(parts.greys) / torch.cat(parts.contrasts[:3], 1)).mean(1, True)
     ratio = ((ours + FAINT) / (face.envelopes.mean(1, True) + FAINT)).clamp(max=2.5)
     strength = MOST_PUT * fields.believed * boldness(parts, frame.planes)
+    gain = strength * parts.contrasts[2] / (face.contrast * MOST_GAIN)
     lean = MOST_LEAN + (MOST_LEAN_IN_HIDING - MOST_LEAN) * hiding
     hidden = hiding * pooled(SKIN, 2)  # moles, scars and tattoos go
     return fields._replace(
@@ -151,6 +156,7 @@ def _settled(frame: Frame, face: Reading, fields: Fields, lit: Tensor) -> tuple[
         spared=fields.spared * (1 - hidden),
         lost=torch.maximum(fields.lost, hidden),
         cleared=torch.maximum(fields.cleared, hidden),
+        stressed=(1 + MOST_STRESS * fields.stressed) * (1 + gain**4) ** -0.25,
         lean=fields.lean * lean * shaven,
         broad_taken=0.5 + fields.broad_taken / 2,
         broad_put=strength * fields.broad_put,
@@ -158,27 +164,34 @@ def _settled(frame: Frame, face: Reading, fields: Fields, lit: Tensor) -> tuple[
     ), shaven
 
 
-def _octaves(frame: Frame, face: Reading, fields: Fields, shaven: Tensor) -> tuple[Tensor, Tensor]:
-    """The change of brightness, and its two broad octaves alone."""
+def _free_of_lines(frame: Frame) -> Tensor:
+    """Low where fine lines must stay: the creases of the performance, and the rims that the cover network misses."""
+    spectacles = _ramp(1 - mean(pooled(frame.planes[:, 3:4], 2), zones.BRIDGE), 0.05, 0.16)
+    return (1 - 0.7 * zones.CREASES * (1 - frame.hiding)) * (1 - 0.9 * spectacles * zones.RIMS)
+
+
+def _octaves(frame: Frame, face: Reading, fields: Fields, shaven: Tensor, fine: Tensor) -> tuple[Tensor, Tensor]:
+    """The change of brightness, and its two broad octaves alone. `fine` is what is taken of the other two."""
     parts, tilts = frame.parts, fields.tilts.split(1, 1)
 
     def octave(index: int, taken: Tensor, put: Tensor, spared: Tensor, lean: Tensor, stressed: Tensor) -> Tensor:
         old, side, contrast = parts.greys[index], frame.lopsided[index - 1], parts.contrasts[index]
         unusual = 3 * torch.tanh(((old - side) / contrast - USUAL[index]) / 3)
-        new = face.greys[index] + MOST_STRESS * stressed * (face.greys[index] - 1.3 * USUAL[index])
+        new = 1.3 * USUAL[index] + stressed * (face.greys[index] - 1.3 * USUAL[index])
         return (put * new - lean * unusual) * contrast - taken * (old - spared * side)
 
     broad = fields.broad_taken, fields.broad_put, fields.broad_spared, fields.broad_lean, pooled(fields.stressed)
     # A forehead's broad shading is the portrait's lamps and hair far more than the person, and looks like a bruise.
     faded = 0.75 * zones.ABOVE_BROWS
     light = enlarged(octave(3, *broad)) * zones.INNER[1] * shaven * (1 - faded * (1 - frame.hiding))
-    shade = octave(2, fields.taken, fields.put * tilts[2] * (1 - faded), fields.spared, fields.lean, fields.stressed)
+    taken = (fields.taken + fine) / 2
+    shade = octave(2, taken, fields.put * tilts[2] * (1 - faded), fields.spared, fields.lean, fields.stressed)
     shade = shade * zones.INNER[0] + light
     # A mole or a scar that was leant away from would show as its negative.
     lean = fields.lean / 2 * (1 - pooled(SKIN, 2) * frame.hiding)
-    finer = [enlarged(each) for each in (fields.taken, fields.put * tilts[1], fields.spared, lean, fields.stressed)]
+    finer = [enlarged(each) for each in (fine, fields.put * tilts[1], fields.spared, lean, fields.stressed)]
     put = enlarged(fields.put * tilts[0] * parts.contrasts[0], 2)
-    return merged([put * face.greys[0] - enlarged(fields.taken, 2) * parts.greys[0], octave(1, *finer), shade]), shade
+    return merged([put * face.greys[0] - enlarged(fine, 2) * parts.greys[0], octave(1, *finer), shade]), shade
 
 
 def _like_the_skin(parts: Split, old: Tensor, change: Tensor) -> Tensor:
@@ -204,18 +217,16 @@ def _within(amount: Tensor, above: Tensor, below: Tensor) -> Tensor:
     return half * (share.clamp(max=1) + (share - 1).relu().tanh())
 
 
-def _repainted(frame: Frame) -> Tensor:
-    """Lips look right only as the plate has them, and so does a nose that is turned. The warp reshapes both."""
-    turn = _ramp(frame.state[:, :2, None, None].norm(dim=1, keepdim=True), *NOSE_TURN)
-    return zones.OFF_OPENINGS * (1 - (0.8 - 0.4 * frame.hiding) * zones.LIPS) * (1 - zones.NOSE * (0.75 * turn))
-
-
 def _not_left_to_the_plate(frame: Frame, old: Tensor, change: Tensor) -> Tensor:
-    """The face's rim shows more light than likeness. And without some of the actor's brows, faint ones look wiped."""
+    """A forehead shows more light than likeness, and so does the side of a turned cheek or nose.
+
+    And without some of the actor's brows, faint ones look wiped.
+    """
     depth, lighter = mean(enlarged(frame.parts.skin_level, 3) - old, zones.BROWS), mean(change, zones.BROWS)
     brows = ((lighter - (1 - LEAST_BROW) * depth.relu()) / (lighter.relu() + 0.02)).clamp(0, 0.6)
-    shown = 1 - frame.hiding
-    return (1 - (0.6 * zones.FOREHEAD + 0.3 * zones.OUTER_CHEEKS) * shown) * (1 - zones.NEAR_BROWS * (brows * shown))
+    askew = smoothed(smoothed(_ramp(pooled(frame.planes[:, 4:5], 2) - zones.FRONTAL, *ASKEW)))
+    left = 1 - (1 - 0.55 * zones.FOREHEAD) * (1 - zones.NEAR_BROWS * brows) * (1 - 0.8 * askew)
+    return enlarged(1 - left * (1 - frame.hiding), 2)
 
 
 def _hue(parts: Split, face: Reading, fields: Fields, old: Tensor, change: Tensor, skin: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from training.painter.checkpoint import load
 from training.painter.exchange import Painted
 from training.painter.networks import STATE, new_painter
 
-READING = [*(f"octave{index}" for index in range(4)), "envelopes", "hues", *(f"notes{index}" for index in range(3))]
+READING = [*(f"octave{index}" for index in range(4)), "envelopes", "contrast", "hues", "notes0", "notes1", "notes2"]
 
 
 def export(network: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:

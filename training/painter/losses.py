@@ -67,21 +67,27 @@ def paint_losses(painted: Painted, planes: Tensor) -> dict[str, Tensor]:
         new_squares, old_squares = (old + change).square(), old.square()
         powers = mean(new_squares, steady) + 1e-6, mean(old_squares, steady) + 1e-6
         new_power, old_power = new_power + powers[0], old_power + powers[1]
-        contrast = contrast + (((powers[0] / powers[1]).log() / 2 - bolder).abs() - 0.08).relu().mean() / 4
+        contrast = contrast + _outside((powers[0] / powers[1]).log() / 2, -0.15, bolder + 0.08) / 4
         effort = effort + (change.abs() * pooled(costs, index) / usual).mean() / 4
         if index in (1, 2):
             stains = before.stains[index - 1]
             new = stains + octaves[index] - before.slope * change
             ratio = (mean(new.square(), steady).sum(1) + 1e-5) / (mean(stains.square(), steady).sum(1) + 1e-5)
             stain = stain + (ratio.log() / 2 + 0.03).relu().mean() / 2
-    contrast = contrast + ((new_power / old_power).log() / 2 - bolder).abs().mean()
+    contrast = contrast + _outside((new_power / old_power).log() / 2, 0, bolder)
 
-    # Part by part, a face that is stronger than the plate's looks drawn on, and one that is weaker looks waxy.
-    faint = FAINT * torch.cat(before.contrasts[:3], 1)
+    # Part by part, a face that is stronger than the plate's looks drawn on, and plain skin blotchy. Weak features look
+    # waxy, but plain skin may always be plainer.
+    faint, plain = FAINT * torch.cat(before.contrasts[:3], 1), pooled(PLAIN, 3)
     news = [old + change for old, change in zip(before.greys, changes, strict=True)]
-    ratio = ((envelopes(news) + faint) / (envelopes(before.greys) + faint)).log() - bolder
-    harsh = mean(3 * ratio.relu().square() + 3 * ratio.clamp(max=0).square(), pooled(seen * SOLID * HAIRLESS, 3)).mean()
+    ratio = ((envelopes(news) + faint) / (envelopes(before.greys) + faint)).log()
+    faults = (1 + plain) * (ratio - bolder * (1 - 0.6 * plain)).relu().square() + (1 - plain) * (-ratio).relu().square()
+    harsh = 3 * mean(faults, pooled(seen * SOLID * HAIRLESS, 3)).mean()
     return {"contrast": contrast, "harsh": harsh, "effort": effort, "stain": stain}
+
+
+def _outside(value: Tensor, least: float, most: Tensor) -> Tensor:
+    return ((least - value).relu() + (value - most).relu()).mean()
 
 
 def sharpness_loss(result: Tensor, plate: Tensor) -> Tensor:

@@ -21,7 +21,8 @@ from training.painter.zones import MOODY
 
 STATE = 8  # the numbers that `frame_state` gives
 FACE_WIDTHS, FRAME_WIDTHS = (48, 96, 128), (32, 48, 64)  # at 32, 16 and 8 texels
-MOST_TILT = 0.3  # in log strength, between one octave and the others; more would ring every edge
+TILTS = torch.tensor([1.0, 1.1, 0.78])[:, None, None]  # too much of the third octave looks like bruises
+MOST_TILT = 0.1  # in log strength, from those; more would ring every edge
 # The portrait's marks of mood are weakened outright, since a recogniser would gladly take them for the person.
 MOODLESS = [pooled(1 - share * MOODY, index) for index, share in enumerate((0.92, 0.8, 0.2, 0.0))]
 
@@ -91,7 +92,7 @@ class FaceReader(nn.Module):
         self.shine = _head(FACE_WIDTHS[0], [-2.0])
 
     def forward(self, planes: Tensor) -> list[Tensor]:
-        """Four octaves of brightness, their envelopes, the hues, and features at three sizes."""
+        """Four octaves of brightness, their envelopes and contrast, the hues, and features at three sizes."""
         parts = split(planes[:, :3], SOLID.expand(len(planes), 1, SIZE, SIZE))
         shown = torch.cat([*_shown(parts), pooled(planes[:, 3:])], 1)
         shown = torch.cat([shown, shown[:, [4, 5, 6, 11]].flip(3)], 1)  # light is lopsided, and a face hardly is
@@ -110,6 +111,7 @@ class FaceReader(nn.Module):
         return [
             *greys,
             envelopes(owns),
+            parts.contrasts[2],
             hues,
             *(note(feature) for note, feature in zip(self.notes, features, strict=True)),
         ]
@@ -134,15 +136,15 @@ class FramePainter(nn.Module):
         lopsided = [(one - one.flip(3)) * pooled(both, index) for index, one in enumerate(parts.greys[1:])]
         sides = lopsided[0] / parts.contrasts[1], enlarged(lopsided[1] / parts.contrasts[2])
         shown = torch.cat([*_shown(parts), sights, *sides], 1)
-        features = self.net(shown, torch.cat([state, _strengths(parts)], 1), face[6:])
+        features = self.net(shown, torch.cat([state, _strengths(parts)], 1), face[7:])
         overall = self.overall(features[2].mean((2, 3), keepdim=True))
         fields = Fields(
-            *smoothed(self.fine(features[0]).sigmoid()).split(1, 1),
+            *smoothed(smoothed(self.fine(features[0]).sigmoid())).split(1, 1),
             *self.broad(features[1]).sigmoid().split(1, 1),
-            tilts=(MOST_TILT * overall[:, :3].tanh()).exp(),
+            tilts=TILTS * (MOST_TILT * overall[:, :3].tanh()).exp(),
             believed=overall[:, 3:].sigmoid(),
         )
-        return exchange(Frame(parts, lopsided, planes, state), Reading(face[:4], *face[4:6]), fields)
+        return exchange(Frame(parts, lopsided, planes, state), Reading(face[:4], *face[4:7]), fields)
 
 
 def new_painter() -> nn.ModuleDict:

@@ -20,6 +20,7 @@ from facedouble.tracking.crop import Crop
 from facedouble.tracking.unwrap import BLACK, Flat, unwrap
 
 _FEATURES = 0.11  # eye distances; whatever is broader is light
+_UNDER_DARKEST = 0.8  # the surface map blurs a pupil, which is darker than it shows
 
 
 def paint(crop: Crop, look: Look) -> Patch:
@@ -39,7 +40,7 @@ def paint(crop: Crop, look: Look) -> Patch:
     skins = cv2.merge([cv2.exp(old), kept, cv2.exp(change), added])
     rgb = np.ascontiguousarray(crop.rgb, np.float32)
     rgb, changed = repaint(rgb, crop.cover, warped, skins, look.detail.bands, look.detail.gains(crop))
-    darkest = math.exp(np.where(flat.seen > 0.5, flat.log @ maps.LUMA, 0).min()) - BLACK
+    darkest = math.exp(np.where(flat.seen > 0.5, flat.log @ maps.LUMA, 0).min()) * _UNDER_DARKEST - BLACK
     recolour(rgb, crop.pixels(reshaped), shifts, crop.pixels(crop.mesh), look.iris_gain, darkest)
     if look.retouch:
         rgb += (rgb + BLACK) * atlas.look_up(_no_finer(np.expm1(look.retouch.paint), float(pose.scale)), places)
