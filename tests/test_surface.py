@@ -88,6 +88,6 @@ def test_tinting_changes_the_iris_and_leaves_the_white_and_the_glint(gain):
     before = np.where(np.hypot(x - 20, y - 15) < 8, 0.2, 0.8)[..., None].repeat(3, axis=2).astype("f4")
     before[12, 17] = 1
     rgb, opening = before.copy(), np.full((26, 36), 255, np.uint8)
-    tint_iris(rgb, np.zeros((30, 40, 2), "f4"), 2, 2, opening, 20.0, 15.0, 8.0, np.full(3, gain, "f4"), 0.0)
+    tint_iris(rgb, np.zeros((30, 40, 2), "f4"), 2, 2, opening, 20.0, 15.0, 8.0, np.full(3, gain, "f4"), -BLACK)
     assert rgb[15, 25] == pytest.approx((0.2 + BLACK) * gain - BLACK, abs=1e-4)
     assert np.array_equal(rgb[before > 0.5], before[before > 0.5])

@@ -69,4 +69,4 @@ def test_untouched_keyframes_change_nothing(tmp_path):
     plate = interlaced(tmp_path / "a.mkv", TOP_FIRST, draw=woven(0))
     keys = facedouble.keyframes(plate, FACE).output
     plain, keyed = facedouble.swap(plate, FACE), facedouble.swap(plate, FACE, tmp_path / "k.mkv", keyframes=keys)
-    assert np.abs(pictures(plain.output) - pictures(keyed.output))[:, 50:130, 100:200].mean() < 0.5 / 255
+    assert np.abs(pictures(plain.output) - pictures(keyed.output))[:, 50:130, 100:200].mean() < 0.1 / 255

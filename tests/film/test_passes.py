@@ -13,7 +13,7 @@ from facedouble import FacedoubleError, InputError
 from facedouble.provenance import delivery, read_label
 from facedouble.surface import atlas, landmarks
 
-from scenes import mesh_of, save
+from scenes import frames_of, mesh_of, save
 
 AP1 = ("float[8]", (0.713, 0.293, 0.165, 0.83, 0.128, 0.044, 0.32168, 0.33767))
 
@@ -66,16 +66,15 @@ def test_a_png_layer_is_straight(tmp_path):
     soft = save(tmp_path / "soft.png", np.full((SIZE[1], SIZE[0], 3), 128, np.uint8))
     facedouble.swap(plate, FACE, tmp_path / "out", layer=tmp_path / "layer/l.####.png", holdout=soft)
     layer = stored(tmp_path / "layer")
-    assert layer[0, SIZE[1] // 2, SIZE[0] // 2, 3] == pytest.approx(0.5, abs=0.01)
+    assert np.median(layer[..., 3][layer[..., 3] > 0]) == pytest.approx(0.5, abs=0.01)
     assert np.abs(over(layer, stored(plate)) - stored(tmp_path / "out")).max() < 0.51 / 255
 
 
 def test_the_st_map_puts_each_feature_at_its_place_counted_from_the_bottom(tmp_path):
-    picture = head(*SIZE, 0)
-    facedouble.swap(save(tmp_path / "a.png", picture), FACE, stmap=tmp_path / "st.exr")
+    output = facedouble.swap(save(tmp_path / "a.png", head(*SIZE, 0)), FACE, stmap=tmp_path / "st.exr").output
     st, spec = load(tmp_path / "st.exr")
     assert str(spec.format) == "float" and not st[:8].any()
-    mesh, places = mesh_of(picture), atlas.atlas().texels(1) + 0.5
+    mesh, places = mesh_of(frames_of(output)[0]), atlas.atlas().texels(1) + 0.5
     for point in (landmarks.NOSE_BRIDGE, landmarks.FOREHEAD, landmarks.LIPS[0]):
         x, y = np.round(mesh[point, :2]).astype(int)
         assert st[y, x, :2] == pytest.approx([places[point, 0], 1 - places[point, 1]], abs=0.05)

@@ -132,19 +132,20 @@ def test_a_close_up_is_drawn_at_its_own_resolution(swapped, tmp_path):
 
 
 def test_each_of_several_portraits_gives_what_the_other_hides(swapped, tmp_path):
-    folder, moles = tmp_path / "portraits", [(166, 206), (200, 275)]
+    folder, moles = tmp_path / "portraits", [(166, 206), (236, 226)]
     folder.mkdir()
     for name, (x, y) in enumerate(moles):
         face = framed(person(1), SIZE, AT, ZOOM)
         for mole in moles:
             cv2.circle(face, mole, 4, (70, 45, 35), -1)
-        face[y - 16 : y + 16, (0 if x < 200 else x - 22) : x + 22] = (40, 90, 160)
+        face[y - 12 : y + 12, slice(x + 16) if x < 200 else slice(x - 16, None)] = (40, 90, 160)
         save(folder / f"{name}.png", face)
 
+    unmarked = swapped(actor(), save(tmp_path / "unmarked.png", framed(person(1), SIZE, AT, ZOOM)))
+
     def marks(face):
-        result = swapped(actor(), face)[..., 1]
-        spots = cv2.blur(result, (3, 3)) / cv2.medianBlur(result, 21).clip(1)
-        return [bool(spots[y - 10 : y + 10, x - 10 : x + 10].min() < 0.52) for x, y in moles]
+        spots = cv2.blur(swapped(actor(), face)[..., 1], (3, 3)) / cv2.blur(unmarked[..., 1], (3, 3)).clip(1)
+        return [bool(spots[y - 10 : y + 10, x - 10 : x + 10].min() < 0.7) for x, y in moles]
 
     assert marks(folder / "0.png") == [False, True]
     assert marks(folder / "1.png") == [True, False]

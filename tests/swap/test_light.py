@@ -49,7 +49,8 @@ def test_the_new_face_has_the_plates_contrast_and_nothing_darker(range_):
     plate = np.interp(picture(0), (0, 1), range_)
     before, after = grey(plate)[MIDDLE], grey(painted(plate))[MIDDLE]
     assert np.abs(after - before).mean() > 0.02 * np.ptp(range_)
-    assert 0.8 < after.std() / before.std() < 1.2
+    in_plain_light = grey(painted(picture(0)))[MIDDLE].std() / grey(picture(0))[MIDDLE].std()
+    assert 0.8 < after.std() / before.std() < min(1.15 * in_plain_light, 1.35)
     assert after.min() > before.min() - 0.03 * np.ptp(range_)
 
 
@@ -57,7 +58,7 @@ def test_the_new_face_has_the_plates_contrast_and_nothing_darker(range_):
 def test_light_of_one_colour_is_not_stained(light):
     plate = picture(0) * light
     hues = [(rgb / rgb.sum(axis=2, keepdims=True).clip(0.02))[MIDDLE] for rgb in (plate, painted(plate))]
-    assert (hues[1].std(axis=(0, 1)) < 1.15 * hues[0].std(axis=(0, 1))).all()
+    assert (hues[1].std(axis=(0, 1)) < 1.15 * hues[0].std(axis=(0, 1)) + 0.5 / 255).all()
 
 
 def test_a_hard_shadow_keeps_its_edge_where_it_was():

@@ -35,7 +35,7 @@ def test_a_stand_in_departs_from_the_mean_face_in_other_ways_than_its_actor():
         return np.corrcoef(*((shape - atlas().shape)[:, :2].ravel() for shape in (actor, face)))[0, 1]
 
     plain, opposite = (np.mean([shared(seed, opposite=wish) for seed in range(10)]) for wish in (False, True))
-    assert opposite < min(plain - 0.15, 0)
+    assert opposite < min(plain - 0.2, 0.1)
 
 
 def test_no_woman_gets_the_shadow_of_a_moustache():

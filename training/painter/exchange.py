@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from facedouble.engines.mesh.planes import SIZE
 from facedouble.identity.prior import prior
@@ -31,23 +30,21 @@ from training.painter.octaves import (
 
 MOST_PUT = 2.6  # times the plate's own contrast
 # Hair, ears and skin tone still suggest the actor, so the paint leans away from what is unusual in their features.
-MOST_LEAN, MOST_LEAN_IN_HIDING = 0.3, 1.8
+MOST_LEAN, MOST_LEAN_IN_HIDING = 0.45, 1.6
 MOST_STRESS = 0.6  # on what is unusual in the portrait's
 MOST_TINT = 1.2  # times the plate's own variation of hue
 MOST_HELD = 0.6  # wholly held to the plate's, new brows would be as faint as the actor's
-LEAST_BROW = 0.55  # of the darkness of the actor's
 DEPTH = 0.075  # of the way from the skin to the darkest spot: the least contrast that a face in this light would have
 FAINT = 0.3  # of the usual contrast: an octave this strong may go even where the plate has none
-SLACK = 1.7  # usual contrasts by which a highlight or a hollow may pass the plate's own
 ASKEW = (0.06, 0.32)  # how much more squarely the frame sees a spot than a portrait does, as the paint fades from it
-MOST_GAIN = 2.4  # on the portrait's own contrast; a soft portrait that was made any harder would be a caricature
+MOST_GAIN = 2.7  # on the portrait's own contrast; a soft portrait that was made any harder would be a caricature
 WARMTH, MOST_WARMTH = 0.9, 0.35  # the saturation that comes with a unit of shade: as a share of the skin's, and at most
 
 # In log brightness.
 SHADING = 0.4  # anything darker is hair or a hole, and its colour is not that of shaded skin
 EDGE = 0.06  # in the two finest octaves
 RECOLOURED = 0.3  # a spot that changes so much keeps none of its own hue
-EYE_SHADE = (-0.12, 0.04)  # an eye that is lightened seems to glow
+EYE_SHADE = (-0.22, 0.04)  # an eye that is lightened seems to glow
 BEARD_SHADE = (0.2, 0.4)  # darker than the cheeks on both sides
 
 _usual = split(torch.tensor(maps.resize(prior().texture, SIZE)).permute(2, 0, 1)[None], SOLID)
@@ -109,9 +106,8 @@ def exchange(frame: Frame, face: Reading, fields: Fields) -> Painted:
     fields, shaven = _settled(frame, face, fields, old + shadows)
     fine = fields.taken * _free_of_lines(frame)
     brightness, shade = _octaves(frame, face, fields, shaven, fine)
-    brightness = _like_the_skin(parts, old, brightness)
-    skin = matte * zones.OFF_OPENINGS * (1 - (0.8 - 0.4 * frame.hiding) * zones.LIPS)
-    own = _not_left_to_the_plate(frame, old, brightness)
+    skin = matte * zones.OFF_EYES * (1 - (0.7 - 0.3 * frame.hiding) * zones.LIPS)
+    own = _seen_alike(frame) * (1 - zones.NOSTRILS * (0.5 + (4 * brightness).clamp(0, 0.5)))  # pale, they look plugged
     shaded = enlarged(shade.clamp(*EYE_SHADE), 2) * ((matte - skin) * (1 - 0.5 * zones.LIPS))
     brightness, skin = (brightness * skin + shaded) * own, skin * own
     brightness = _within_range(old + shadows, brightness - enlarged(_broad(pooled(brightness))) * matte, darkest)
@@ -129,7 +125,7 @@ def exchange(frame: Frame, face: Reading, fields: Fields) -> Painted:
 def boldness(parts: Split, planes: Tensor) -> Tensor:
     """How much more contrast than the actor's the picture has room for. Black pupils tell a smooth face from haze."""
     depth = mean(grey(parts.filled), SKIN) - _darkest(planes)
-    return (DEPTH * depth / parts.contrasts[2]).clamp(1, 3).sqrt()
+    return (DEPTH * depth / parts.contrasts[2]).clamp(1, 3) ** 0.3
 
 
 def _darkest(planes: Tensor) -> Tensor:
@@ -194,17 +190,6 @@ def _octaves(frame: Frame, face: Reading, fields: Fields, shaven: Tensor, fine: 
     return merged([put * face.greys[0] - enlarged(fine, 2) * parts.greys[0], octave(1, *finer), shade]), shade
 
 
-def _like_the_skin(parts: Split, old: Tensor, change: Tensor) -> Tensor:
-    """No highlight is much brighter than the plate's near it, nor any hollow in plain skin much deeper."""
-    level, slack = enlarged(parts.skin_level), SLACK * parts.contrasts[2]
-    relief = pooled(old, 2) - level
-    top, bottom = (smoothed(smoothed(functional.max_pool2d(each, 5, 1, 2))).relu() for each in (relief, -relief))
-    above, below = enlarged(top + slack, 2), enlarged(bottom + slack * (1 + 16 * (1 - zones.PLAIN)), 2)
-    relief = old - enlarged(level, 2)
-    limited = _within(relief + change, above, below) - relief
-    return torch.minimum(torch.maximum(limited, change.clamp(max=0)), change.relu())
-
-
 def _within_range(old: Tensor, change: Tensor, darkest: Tensor) -> Tensor:
     """No new feature is darker than the darkest of the actor's, and highlights roll off as a camera's do."""
     return _within(change, (0.03 - old).clamp(min=0.05), (old - darkest).clamp(min=0.02))
@@ -217,16 +202,10 @@ def _within(amount: Tensor, above: Tensor, below: Tensor) -> Tensor:
     return half * (share.clamp(max=1) + (share - 1).relu().tanh())
 
 
-def _not_left_to_the_plate(frame: Frame, old: Tensor, change: Tensor) -> Tensor:
-    """A forehead shows more light than likeness, and so does the side of a turned cheek or nose.
-
-    And without some of the actor's brows, faint ones look wiped.
-    """
-    depth, lighter = mean(enlarged(frame.parts.skin_level, 3) - old, zones.BROWS), mean(change, zones.BROWS)
-    brows = ((lighter - (1 - LEAST_BROW) * depth.relu()) / (lighter.relu() + 0.02)).clamp(0, 0.6)
+def _seen_alike(frame: Frame) -> Tensor:
+    """Low on the near side of a turned cheek or nose. A portrait saw that edge on, and its shade would be smeared."""
     askew = smoothed(smoothed(_ramp(pooled(frame.planes[:, 4:5], 2) - zones.FRONTAL, *ASKEW)))
-    left = 1 - (1 - 0.55 * zones.FOREHEAD) * (1 - zones.NEAR_BROWS * brows) * (1 - 0.8 * askew)
-    return enlarged(1 - left * (1 - frame.hiding), 2)
+    return enlarged(1 - 0.7 * askew * (1 - frame.hiding), 2)
 
 
 def _hue(parts: Split, face: Reading, fields: Fields, old: Tensor, change: Tensor, skin: Tensor) -> Tensor:
@@ -246,8 +225,8 @@ def _hue(parts: Split, face: Reading, fields: Fields, old: Tensor, change: Tenso
 
 
 def _broad(change: Tensor) -> Tensor:
-    """The part that would read as a change of light."""
-    return enlarged(smoothed(halve(halve(pooled(change)))), 3)
+    """Most of the part that would read as a change of light."""
+    return enlarged(0.75 * smoothed(smoothed(halve(pooled(change)))), 2)
 
 
 def _warmed(parts: Split) -> Tensor:

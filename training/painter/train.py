@@ -32,7 +32,7 @@ RECIPE = {  # the weight of each loss
     "actor": 0.4,  # of those two, for likeness to the actor beyond the portrait's own
     "hiding": 2.5,  # and so much more when hiding
     "light": 4.0,
-    "contrast": 0.15,
+    "contrast": 0.3,
     "harsh": 0.4,
     "effort": 0.02,
     "stain": 0.1,

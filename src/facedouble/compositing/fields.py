@@ -94,7 +94,12 @@ class FieldTake:
     def _split_keyframe(self, keyframe: Keyframe) -> list[Keyframe]:
         reshaping = keyframe.edited.mesh - keyframe.plate.mesh
         return [
-            replace(keyframe, plate=plate, edited=replace(field.alone(keyframe.edited), mesh=plate.mesh + reshaping))
+            replace(
+                keyframe,
+                plate=plate,
+                edited=replace(field.alone(keyframe.edited), mesh=plate.mesh + reshaping),
+                resampled=field.alone,
+            )
             for field, plate in zip(self._fields, self._split(keyframe.plate), strict=True)
         ]
 

@@ -1,6 +1,6 @@
 """What an engine is given and what it returns. Reading, tracking, mattes and labels are the same for all of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -29,6 +29,7 @@ class Keyframe:
     edited: Crop  # the same box, with the mesh of the face that it shows
     retouched: bool  # it may be the engine's own frame, painted on; otherwise it is wholly another tool's
     grayscale: bool  # only its structure counts, and colour comes from the plate (the supplement's section G)
+    resampled: Callable[[Crop], Crop] = lambda crop: crop  # what was done to `edited` since it was drawn
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,7 @@ def _retouched(keyframe: Keyframe, base: Look, seen: np.ndarray) -> Look | None:
     patch = paint(plate, base)
     mesh = base.reshaping.apply(plate.mesh, Pose.fit(plate.mesh, atlas().shape))
     drawn = replace(plate, mesh=mesh, rgb=maps.mix(plate.rgb, patch.rgb, patch.matte * (1 - plate.cover)).clip(0, 1))
+    drawn = keyframe.resampled(drawn)
     edited = replace(drawn, rgb=keyframe.edited.rgb.clip(0, 1))
     if keyframe.grayscale:
         change = _change(drawn, edited, seen, grayscale=True)

@@ -42,7 +42,7 @@ def _paintable(flat: Flat, expression: Expression, hiding: bool) -> np.ndarray:
     matte, stretching = _mattes(hiding)
     matte = matte * maps.ramp(maps.blur(flat.facing, 0.03), 0.02, 0.3)
     if not hiding:  # the cover's edge is never exact, and paint that stopped short at it would cut into a finger
-        matte *= maps.ramp(maps.blur((1 - flat.bare) * (flat.facing > 0), _BESIDE_COVER), 0.6, 0.15)
+        matte *= maps.ramp(maps.blur((1 - flat.bare) * (flat.facing > 0), _BESIDE_COVER), 0.75, 0.3)
     # A portrait shows neither closed lids nor a wide open mouth: its dark lines would be smeared over them.
     amounts = *maps.ramp(expression.lids, *_CLOSING_LIDS), maps.ramp(expression.gape, *_PARTING_LIPS)
     for region, amount in zip(stretching, amounts, strict=True):
@@ -60,5 +60,5 @@ def _mattes(hiding: bool) -> tuple[np.ndarray, np.ndarray]:
     # The paint fades out quickly beside the brows, and slowly over the jaw and the forehead, where a seam would show.
     # In hiding it goes as far as it can, for a mole on the jaw is as telling as any.
     slowness = 0.8 if hiding else 1 + maps.ramp(y, 0.0, 0.9) + 2.5 * maps.ramp(y, -0.5, -0.9)
-    edge = maps.ramp(parts.inward / slowness, 0.02, 0.15)
+    edge = maps.ramp(parts.inward / slowness, 0.01, 0.12)
     return edge * maps.ramp(parts.from_mouth, 0.005, 0.05), stretching
