@@ -13,6 +13,7 @@ from facedouble.cluster.remaking import plate_again
 from facedouble.cluster.sameness import check_model
 from facedouble.errors import InputError
 from facedouble.jobs.moments import Moment
+from facedouble.jobs.recogniser_trial import try_out
 from facedouble.media import DamagedPlateError, Frame, Plate, read_picture
 from facedouble.memory import give_back_memory
 from facedouble.overlap import ahead
@@ -24,10 +25,11 @@ from facedouble.tracking.cuts import mark_cuts
 from facedouble.tracking.finder import Finder
 from facedouble.tracking.full_search import FullSearch
 from facedouble.tracking.mesh_network import Sighting
-from facedouble.tracking.recogniser import Recogniser, default_recogniser
+from facedouble.tracking.recogniser import OnnxRecogniser, Recogniser, default_recogniser
 from facedouble.tracking.sweep import sweep
 from facedouble.tracking.track import Analysis, Span, Track
 from facedouble.tracking.tracklets import Tracklet, find_tracklets
+from facedouble.weights.table import MODELS
 
 T = TypeVar("T")
 
@@ -56,7 +58,12 @@ class Workshop:
 
     @functools.cached_property
     def recogniser(self) -> Recogniser | None:
-        return self._recogniser or default_recogniser()
+        if self._recogniser:
+            return self._recogniser
+        found = default_recogniser()
+        if isinstance(found, OnnxRecogniser) and found.path.name == MODELS["recogniser"].substitute:
+            try_out(found)
+        return found
 
     def again(self) -> Callable[[], "Workshop"]:
         return functools.partial(

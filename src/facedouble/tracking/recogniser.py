@@ -6,6 +6,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
+from facedouble.errors import InputError
 from facedouble.media import Frame
 from facedouble.surface import landmarks
 from facedouble.tracking.window import Window
@@ -18,6 +19,7 @@ TEMPLATE = np.array(
 )  # ArcFace's five points
 HEAD_SIZE = 512
 HEAD_TEMPLATE = (TEMPLATE - SIZE / 2) * 3 + HEAD_SIZE / 2
+_SFACE_WIDTH, _SFACE_THRESHOLD, _ARCFACE_THRESHOLD = 128, 0.363, 0.3
 
 
 class Recogniser(Protocol):
@@ -33,21 +35,33 @@ class OnnxRecogniser:
     """SFace, or any ArcFace-style network."""
 
     def __init__(self, path: Path) -> None:
-        self._session = open_session(path)
+        import onnx  # slow to import, like the next
+
+        from facedouble.weights.recogniser_graph import drop_stale_inputs, scales_itself
+
+        self.path, self._session = path, open_session(path)
+        model = onnx.load(path)
+        if drop_stale_inputs(model.graph):
+            self._session = open_session(path, model.SerializeToString())
+        try:
+            self._scales_itself = scales_itself(model.graph)
+            width = len(self(np.zeros((SIZE, SIZE, 3), np.uint8)))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise InputError(
+                f"{path}: a recogniser must take one 1 × 3 × {SIZE} × {SIZE} picture of floats. Replace or remove it."
+            ) from error
         status = path.stat()
         self.name = f"{path.name} {status.st_size} {status.st_mtime_ns}"
-        # SFace has 128 dimensions and scales its input itself; ArcFace has 512 and takes −1 to 1.
-        self._sface = self._session.get_outputs()[0].shape[-1] == 128
-        self.same_person = 0.363 if self._sface else 0.3
+        self.same_person = _SFACE_THRESHOLD if width == _SFACE_WIDTH else _ARCFACE_THRESHOLD
         self.margin = 0.15
 
     def __call__(self, picture: np.ndarray) -> np.ndarray:
         pixels = picture.transpose(2, 0, 1)[None].astype(np.float32)
-        feed = {self._session.get_inputs()[0].name: pixels if self._sface else pixels / 127.5 - 1}
+        feed = {self._session.get_inputs()[0].name: pixels if self._scales_itself else pixels / 127.5 - 1}
         return self._session.run(None, feed)[0].ravel()
 
 
-def default_recogniser() -> Recogniser | None:
+def default_recogniser() -> OnnxRecogniser | None:
     path = optional_model_path("recogniser")
     return OnnxRecogniser(path) if path else None
 

@@ -20,12 +20,13 @@ def runtime() -> ModuleType:
     return onnxruntime
 
 
-def open_session(path: Path) -> "InferenceSession":
+def open_session(path: Path, mended: bytes | None = None) -> "InferenceSession":
+    """`mended` is run in place of the file's own content."""
     onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     options.enable_cpu_mem_arena = False  # or each network keeps its largest working space for good
     try:
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(mended or path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise InputError(f"{path}: not an ONNX network that can be run. Replace or remove it.") from error

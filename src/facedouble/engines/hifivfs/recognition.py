@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+import onnx
 import torch
 from torch.nn import functional
 
 from facedouble.engines.hifivfs.onnx_graph import OnnxGraph
 from facedouble.errors import InputError
+from facedouble.weights.recogniser_graph import scales_itself
 
 SIZE, CELLS = 112, 7  # along the side of an aligned face, and of the last map
-_SFACE_WIDTH = 128  # SFace scales its input itself; ArcFace has 512 dimensions and takes −1 to 1
 # Midway between the eyes and between the mouth's corners in ArcFace's template, as x + iy from −1 to 1.
 _EYES, _MOUTH = 0.007 - 0.070j, 0.011 + 0.657j
 _USUAL_EYES, _USUAL_MOUTH = -0.2j, 0.33j  # the same in a square, for a frame that shows neither
@@ -29,6 +30,7 @@ class FrozenRecogniser:
         self.file = file
         try:
             self._graph = OnnxGraph(file, device)
+            self._scales_itself = scales_itself(onnx.load_from_string(file).graph)
             values = self._graph(torch.zeros(1, 3, SIZE, SIZE, device=device))
             self._detail = [name for name, value in values.items() if value.shape[2:] == (CELLS, CELLS)][-1]
         except Exception as error:  # protobuf's and PyTorch's errors share no narrower base
@@ -40,7 +42,7 @@ class FrozenRecogniser:
 
     def __call__(self, faces: torch.Tensor) -> Identity:
         """`faces` are aligned: faces × 3 × 112 × 112, from −1 to 1."""
-        values = self._graph((faces + 1) * 127.5 if self.width == _SFACE_WIDTH else faces)
+        values = self._graph((faces + 1) * 127.5 if self._scales_itself else faces)
         return Identity(
             values[self._detail].float(), functional.normalize(values[self._graph.output].flatten(1).float())
         )
