@@ -68,6 +68,19 @@ def test_light_and_skin_tone_are_the_plates(swapped, tmp_path, left):
     assert np.linalg.norm(lab(result, 18) - lab(plate, 18), axis=2)[MIDDLE].mean() < 3
 
 
+@pytest.mark.parametrize("tilt", [0, 0.3])
+def test_the_shadow_of_a_blind_is_no_cut_and_its_stripes_stay_where_they_were(tmp_path, portrait, tilt):
+    y, x = np.mgrid[:400, :400]
+    light = np.where((y + tilt * x) % 44 < 22, 0.3, 1)[..., None]
+    clip = write_clip(tmp_path / "in.mp4", [(actor() * light).astype("u1")] * 10 + [actor()] * 10, crf=10)
+    report = facedouble.swap(clip, portrait, lossless=True)
+    assert [(one.swapped, one.missed) for one in report.people] == [([(0, 19)], [])]
+    before, after = (frames_of(path)[5][MIDDLE][..., 1] + 4.0 for path in (clip, report.output))
+    assert np.abs(np.log(after / before)).mean() > 0.05
+    edges = cv2.morphologyEx(light[MIDDLE], cv2.MORPH_GRADIENT, np.ones((5, 5))) > 0
+    assert (np.abs(np.log(after / before))[edges] > 0.9).mean() < 0.04  # a stripe that had moved would differ by 1.2
+
+
 def test_the_portraits_own_side_light_is_left_behind(swapped, tmp_path):
     lit = (person(1) * np.interp(np.arange(1024), [400, 490], [0.4, 1])[None, :, None]).astype("u1")
     results = [lab(swapped(actor(), save(tmp_path / "face.png", face)), 6)[..., 0] for face in (lit, person(1))]

@@ -6,11 +6,10 @@ import pytest
 import facedouble
 from facedouble import InputError
 from facedouble.identity.synthetic import synthetic_face
-from facedouble.identity.traits import traits_of
+from facedouble.identity.traits import peculiarities_of, traits_of
 from facedouble.jobs.casting.sources import open_source
-from facedouble.media import read_picture
-from facedouble.surface import maps
-from facedouble.surface.atlas import atlas
+from facedouble.media import frame_from_array, read_picture
+from facedouble.surface import landmarks, maps
 from facedouble.surface.regions import blob, regions
 from facedouble.tracking.crop import Cropper
 
@@ -28,14 +27,16 @@ def test_a_seed_gives_one_face_unless_the_actor_looks_like_it():
     assert np.linalg.norm(synthetic_face(7, 160, [first.shape]).shape - first.shape, axis=1).mean() > 0.02
 
 
-def test_a_stand_in_departs_from_the_mean_face_in_other_ways_than_its_actor():
-    def shared(seed, **wishes):
-        actor = synthetic_face(100 + seed, 160, feminine=1, age=30).shape
-        face = synthetic_face(seed, 160, [actor], feminine=1, age=30, **wishes).shape
-        return np.corrcoef(*((shape - atlas().shape)[:, :2].ravel() for shape in (actor, face)))[0, 1]
+def test_a_stand_in_is_no_wider_of_nose_or_fuller_of_lip_than_any_other_face():
+    frame = frame_from_array(framed(person(0), (400, 400), (200, 200), 2))
+    peculiarities = peculiarities_of(Cropper(finder().cover)(frame, finder().everyone(frame)[0].mesh))
 
-    plain, opposite = (np.mean([shared(seed, opposite=wish) for seed in range(10)]) for wish in (False, True))
-    assert opposite < min(plain - 0.2, 0.1)
+    def sizes(away_from):
+        shapes = np.array([synthetic_face(seed, 160, [], 1, 40, away_from).shape for seed in range(30)])
+        return np.array([np.ptp(shapes[:, [129, 358], 0], axis=1), np.ptp(shapes[:, landmarks.LIPS, 1], axis=1)])
+
+    ordinary = sizes(None)
+    assert (np.abs(sizes(peculiarities).mean(axis=1) - ordinary.mean(axis=1)) < 0.7 * ordinary.std(axis=1)).all()
 
 
 def test_no_woman_gets_the_shadow_of_a_moustache():

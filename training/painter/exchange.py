@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from facedouble.engines.mesh.planes import SIZE
 from facedouble.identity.prior import prior
@@ -30,10 +31,12 @@ from training.painter.octaves import (
 
 MOST_PUT = 2.6  # times the plate's own contrast
 # Hair, ears and skin tone still suggest the actor, so the paint leans away from what is unusual in their features.
-MOST_LEAN, MOST_LEAN_IN_HIDING = 0.45, 1.6
+MOST_LEAN, MOST_LEAN_IN_HIDING = 0.5, 1.7
 MOST_STRESS = 0.6  # on what is unusual in the portrait's
 MOST_TINT = 1.2  # times the plate's own variation of hue
 MOST_HELD = 0.6  # wholly held to the plate's, new brows would be as faint as the actor's
+LEAST_BROW = 0.55  # of the darkness of the actor's
+SLACK = 1.8  # usual contrasts by which a highlight or a hollow may pass the plate's own
 DEPTH = 0.075  # of the way from the skin to the darkest spot: the least contrast that a face in this light would have
 FAINT = 0.3  # of the usual contrast: an octave this strong may go even where the plate has none
 ASKEW = (0.06, 0.32)  # how much more squarely the frame sees a spot than a portrait does, as the paint fades from it
@@ -106,11 +109,16 @@ def exchange(frame: Frame, face: Reading, fields: Fields) -> Painted:
     fields, shaven = _settled(frame, face, fields, old + shadows)
     fine = fields.taken * _free_of_lines(frame)
     brightness, shade = _octaves(frame, face, fields, shaven, fine)
-    skin = matte * zones.OFF_EYES * (1 - (0.7 - 0.3 * frame.hiding) * zones.LIPS)
-    own = _seen_alike(frame) * (1 - zones.NOSTRILS * (0.5 + (4 * brightness).clamp(0, 0.5)))  # pale, they look plugged
+    brightness = _like_the_skin(parts, old, brightness)
+    skin = matte * zones.OFF_EYES * (1 - 0.7 * zones.LIPS)
+    nostrils = zones.NOSTRILS * (0.6 - 0.3 * frame.hiding + 4 * brightness.relu()).clamp(
+        max=1
+    )  # pale ones look plugged
+    own = _not_left_to_the_plate(frame, old, brightness) * (1 - nostrils)
     shaded = enlarged(shade.clamp(*EYE_SHADE), 2) * ((matte - skin) * (1 - 0.5 * zones.LIPS))
     brightness, skin = (brightness * skin + shaded) * own, skin * own
-    brightness = _within_range(old + shadows, brightness - enlarged(_broad(pooled(brightness))) * matte, darkest)
+    brightness = brightness - enlarged(_broad(pooled(brightness)) * (1 - frame.hiding)) * matte
+    brightness = _within_range(old + shadows, brightness, darkest)
     small = pooled(brightness)
     hue = _hue(parts, face, fields, pooled(old), small, pooled(skin)) - (parts.slope - 1) * small
     change = brightness * parts.slope + enlarged(hue)
@@ -125,7 +133,7 @@ def exchange(frame: Frame, face: Reading, fields: Fields) -> Painted:
 def boldness(parts: Split, planes: Tensor) -> Tensor:
     """How much more contrast than the actor's the picture has room for. Black pupils tell a smooth face from haze."""
     depth = mean(grey(parts.filled), SKIN) - _darkest(planes)
-    return (DEPTH * depth / parts.contrasts[2]).clamp(1, 3) ** 0.3
+    return (DEPTH * depth / parts.contrasts[2]).clamp(1, 3) ** 0.4
 
 
 def _darkest(planes: Tensor) -> Tensor:
@@ -138,7 +146,7 @@ def _settled(frame: Frame, face: Reading, fields: Fields, lit: Tensor) -> tuple[
     # A beard goes on under the jaw, where no paint reaches, so it stays whole rather than half shaved.
     samples = mean(pooled(lit, 2), zones.BEARD_SAMPLES * pooled(frame.planes[:, 3:4], 2))
     darker = torch.minimum(samples[:, :1] - samples[:, 2:4], samples[:, 1:2] - samples[:, 4:])
-    shaven = 1 - (_ramp(darker, *BEARD_SHADE) * zones.BEARDS).amax(1, keepdim=True) * (0.8 - 0.8 * hiding)
+    shaven = 1 - (_ramp(darker, *BEARD_SHADE) * zones.BEARDS).amax(1, keepdim=True) * (0.8 - 0.15 * hiding)
 
     ours = (envelopes(parts.greys) / torch.cat(parts.contrasts[:3], 1)).mean(1, True)
     ratio = ((ours + FAINT) / (face.envelopes.mean(1, True) + FAINT)).clamp(max=2.5)
@@ -153,8 +161,8 @@ def _settled(frame: Frame, face: Reading, fields: Fields, lit: Tensor) -> tuple[
         lost=torch.maximum(fields.lost, hidden),
         cleared=torch.maximum(fields.cleared, hidden),
         stressed=(1 + MOST_STRESS * fields.stressed) * (1 + gain**4) ** -0.25,
-        lean=fields.lean * lean * shaven,
-        broad_taken=0.5 + fields.broad_taken / 2,
+        lean=fields.lean * lean * shaven * (1 - zones.NEAR_BROWS),  # or the actor's brows would show as pale ghosts
+        broad_taken=torch.maximum(0.5 + fields.broad_taken / 2, hiding),
         broad_put=strength * fields.broad_put,
         broad_lean=fields.broad_lean * lean,
     ), shaven
@@ -163,7 +171,7 @@ def _settled(frame: Frame, face: Reading, fields: Fields, lit: Tensor) -> tuple[
 def _free_of_lines(frame: Frame) -> Tensor:
     """Low where fine lines must stay: the creases of the performance, and the rims that the cover network misses."""
     spectacles = _ramp(1 - mean(pooled(frame.planes[:, 3:4], 2), zones.BRIDGE), 0.05, 0.16)
-    return (1 - 0.7 * zones.CREASES * (1 - frame.hiding)) * (1 - 0.9 * spectacles * zones.RIMS)
+    return (1 - 0.7 * zones.CREASES * (1 - frame.hiding)) * (1 - (0.9 - 0.5 * frame.hiding) * spectacles * zones.RIMS)
 
 
 def _octaves(frame: Frame, face: Reading, fields: Fields, shaven: Tensor, fine: Tensor) -> tuple[Tensor, Tensor]:
@@ -190,6 +198,17 @@ def _octaves(frame: Frame, face: Reading, fields: Fields, shaven: Tensor, fine: 
     return merged([put * face.greys[0] - enlarged(fine, 2) * parts.greys[0], octave(1, *finer), shade]), shade
 
 
+def _like_the_skin(parts: Split, old: Tensor, change: Tensor) -> Tensor:
+    """No highlight is much brighter than the plate's near it, nor any hollow in plain skin much deeper."""
+    level, slack = enlarged(parts.skin_level), SLACK * parts.contrasts[2]
+    relief = pooled(old, 2) - level
+    top, bottom = (smoothed(smoothed(functional.max_pool2d(each, 5, 1, 2))).relu() for each in (relief, -relief))
+    above, below = enlarged(top + slack, 2), enlarged(bottom + slack * (1 + 16 * (1 - zones.PLAIN)), 2)
+    relief = old - enlarged(level, 2)
+    limited = _within(relief + change, above, below) - relief
+    return torch.minimum(torch.maximum(limited, change.clamp(max=0)), change.relu())
+
+
 def _within_range(old: Tensor, change: Tensor, darkest: Tensor) -> Tensor:
     """No new feature is darker than the darkest of the actor's, and highlights roll off as a camera's do."""
     return _within(change, (0.03 - old).clamp(min=0.05), (old - darkest).clamp(min=0.02))
@@ -202,10 +221,16 @@ def _within(amount: Tensor, above: Tensor, below: Tensor) -> Tensor:
     return half * (share.clamp(max=1) + (share - 1).relu().tanh())
 
 
-def _seen_alike(frame: Frame) -> Tensor:
-    """Low on the near side of a turned cheek or nose. A portrait saw that edge on, and its shade would be smeared."""
+def _not_left_to_the_plate(frame: Frame, old: Tensor, change: Tensor) -> Tensor:
+    """A forehead shows more light than likeness, and so does the side of a turned cheek or nose.
+
+    And without some of the actor's brows, faint ones look wiped.
+    """
+    depth, lighter = mean(enlarged(frame.parts.skin_level, 3) - old, zones.BROWS), mean(change, zones.BROWS)
+    brows = ((lighter - (1 - LEAST_BROW) * depth.relu()) / (lighter.relu() + 0.02)).clamp(0, 0.6)
     askew = smoothed(smoothed(_ramp(pooled(frame.planes[:, 4:5], 2) - zones.FRONTAL, *ASKEW)))
-    return enlarged(1 - 0.7 * askew * (1 - frame.hiding), 2)
+    left = 1 - (1 - 0.35 * zones.FOREHEAD) * (1 - zones.NEAR_BROWS * brows) * (1 - 0.65 * askew)
+    return enlarged(1 - left * (1 - frame.hiding), 2)
 
 
 def _hue(parts: Split, face: Reading, fields: Fields, old: Tensor, change: Tensor, skin: Tensor) -> Tensor:
@@ -226,7 +251,7 @@ def _hue(parts: Split, face: Reading, fields: Fields, old: Tensor, change: Tenso
 
 def _broad(change: Tensor) -> Tensor:
     """Most of the part that would read as a change of light."""
-    return enlarged(0.75 * smoothed(smoothed(halve(pooled(change)))), 2)
+    return enlarged(0.85 * smoothed(smoothed(halve(pooled(change)))), 2)
 
 
 def _warmed(parts: Split) -> Tensor:

@@ -19,7 +19,7 @@ _features = maps.blur(_parts.brows + maps.ramp(_parts.from_eyes, 0.22, 0.12) + b
 # Forehead, cheeks and the space between the brows: shading here is light and mood more than it is the person.
 PLAIN = as_map(_parts.skin * (1 - _features.clip(0, 1)) * (1 - 0.6 * _parts.beard))
 HAIRLESS = as_map(1 - 0.75 * maps.blur(_parts.brows, 0.08))  # one person's brows may well be stronger than another's
-BOLDER = 0.1  # in log contrast: a little more than the plate has goes unseen, and adds likeness
+BOLDER = 0.12  # in log contrast: a little more than the plate has goes unseen, and adds likeness
 RESTRAINT = 0.01  # on a critic's certainty, which would otherwise grow until it drowned the other losses
 _y, _x = torch.meshgrid(*[(torch.arange(VIEW // 4) + 0.5) * 4 / VIEW_UNIT] * 2, indexing="ij")
 _MIDDLE = (((_x - VIEW / 2 / VIEW_UNIT) / 1.0) ** 2 + ((_y - VIEW_EYES / VIEW_UNIT - 0.45) / 1.3) ** 2 < 1).float()

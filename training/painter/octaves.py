@@ -111,6 +111,8 @@ def split(log: Tensor, weight: Tensor) -> Split:
     bare = steady[1] * pooled(SKIN) ** 3 * (1 + merged(greys[1:]) / 0.3).clamp(0.02, 1)
     near = halve(halve(halve(torch.cat([levels[1] * bare, bare], 1))))
     colour = enlarged((near[:, :3] + 0.01 * mean(levels[1], bare)) / (near[:, 3:] + 0.01))
-    return Split(
-        levels[0], grey(levels[-1]), greys, stains, slope, contrasts, stain, colour - grey(colour), grey(colour)
+    near = smoothed(
+        halve(halve(torch.cat([grey(levels[1]), torch.ones_like(bare)], 1) * sums[1][:, 3:] * pooled(SKIN)))
     )
+    level = (near[:, :1] + 0.01 * enlarged(grey(levels[-1]))) / (near[:, 1:] + 0.01)
+    return Split(levels[0], grey(levels[-1]), greys, stains, slope, contrasts, stain, colour - grey(colour), level)

@@ -27,12 +27,12 @@ BATCH, RELIT = 6, 2  # examples in a step, and how many of them are painted agai
 RATE, CRITIC_RATE, DECAY = 1.2e-3, 6e-4, 0.02
 AVERAGING = 0.005  # what ships is the running mean of the weights, as the critics keep them stirring
 RECIPE = {  # the weight of each loss
-    "sface": 2.6,
-    "dlib": 2.2,
+    "sface": 3.0,
+    "dlib": 2.6,
     "actor": 0.4,  # of those two, for likeness to the actor beyond the portrait's own
     "hiding": 2.5,  # and so much more when hiding
     "light": 4.0,
-    "contrast": 0.3,
+    "contrast": 0.2,
     "harsh": 0.4,
     "effort": 0.02,
     "stain": 0.1,

@@ -15,8 +15,13 @@ LIPS = as_map(maps.ramp(maps.distance(_parts.lips + (_parts.from_mouth == 0)), 0
 MOODY = as_map(_parts.moody)
 NOSTRILS = as_map(maps.blur(blob(SIZE, 0.07, 0.665, 0.29, 0.125), 0.025))
 OFF_EYES = as_map(maps.ramp(_parts.from_eyes, 0.0, 0.018))
+BROWS = as_map(maps.ramp(maps.blur(_parts.brows, 0.05), 0.7, 0.9))
 
 # At a quarter of it.
+_features = _parts.brows + maps.ramp(_parts.from_eyes, 0.22, 0.12) + blob(SIZE, 0, 0.5, 0.36, 0.3) + 0.1 * _parts.beard
+PLAIN = pooled(as_map(maps.blur(_parts.skin * (1 - _features.clip(0, 1)), 0.03)), 2)
+NEAR_BROWS = pooled(as_map(maps.blur(maps.grow(_parts.brows, 0.06), 0.04)), 2)
+FOREHEAD = pooled(as_map(maps.ramp(maps.distance(_parts.brows > 0.5), 0.0, 0.22) * maps.ramp(_y, -0.35, -0.55)), 2)
 _folds = maps.blur(np.maximum(blob(SIZE, 0.45, 0.72, 0.13, 0.18), blob(SIZE, 0.58, 0.95, 0.14, 0.25)), 0.04)
 CREASES = pooled(as_map(np.maximum(_parts.moody, _folds)), 2)  # those of a frown, a smile or a sob
 BRIDGE = pooled(as_map((abs(_x) < 0.15) * (abs(_y + 0.03) < 0.2)), 2)  # of spectacles

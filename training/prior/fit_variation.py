@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from facedouble.identity.prior import grin, prior
-from facedouble.identity.synthetic import trait_terms
+from facedouble.identity.synthetic import WAYS, trait_terms
 from facedouble.identity.traits import Traits, features
 from facedouble.surface import maps
 from facedouble.surface.atlas import atlas, mirrored
@@ -19,7 +19,6 @@ from facedouble.surface.regions import regions
 from training.painter.examples import graded
 from training.stills import Still, load_stills
 
-COMPONENTS = 64
 SHAPE_WEIGHT = 12.0  # makes shape count about as much as texture in the joint components
 AGES = {"20s": 27, "40s": 45, "60s": 67}
 GRADES = 3  # versions of each still that the reading of traits is fitted on
@@ -27,8 +26,8 @@ RIDGE = 3000
 BEARD = (1.35, -0.22)  # a jaw so many times rougher than the cheeks, or this much darker in log brightness
 
 
-def ridge(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return rows.T @ np.linalg.solve(rows @ rows.T + RIDGE * np.eye(len(rows)), labels)
+def ridge(rows: np.ndarray, labels: np.ndarray, restraint: float = RIDGE) -> np.ndarray:
+    return rows.T @ np.linalg.solve(rows @ rows.T + restraint * np.eye(len(rows)), labels)
 
 
 def fit_traits(stills: list[Still]) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +74,7 @@ def main(folder: str, output: str) -> None:
     rows, causes = np.array(rows), np.array(causes, np.float32)
     effects = np.linalg.lstsq(causes, rows, rcond=None)[0]
     rest = rows - causes @ effects
-    mixtures = np.linalg.eigh(rest @ rest.T)[1][:, : -COMPONENTS - 1 : -1]
+    mixtures = np.linalg.eigh(rest @ rest.T)[1][:, : -WAYS - 1 : -1]
     components = np.vstack([effects[:-1], mixtures.T @ rest / np.sqrt(len(rest))])  # the smile's effect is dropped
     halves, shapes = np.split(components, [size * size // 2], axis=1)
     steps = np.abs(halves).max(axis=1) / 60

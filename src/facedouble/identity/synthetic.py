@@ -1,5 +1,6 @@
 """Faces that belong to no one, drawn from the variation that `training/prior` fits on synthetic portraits."""
 
+import functools
 from collections.abc import Sequence
 from importlib import resources
 
@@ -11,11 +12,15 @@ from facedouble.identity.prior import prior
 from facedouble.identity.traits import OLDEST, YOUNGEST, Traits
 from facedouble.surface import atlas, maps
 from facedouble.surface.regions import regions
+from facedouble.tracking.recogniser import unit
 
+WAYS = 64  # in which faces of one sex and age vary
 _CANDIDATES = 12
 _UNLIKE = 0.025  # eye distances between two shapes, on average; one person differs from frame to frame by 0.01
-_OPPOSITE = -0.15  # the cosine between two shapes' departures from the mean
-_FURTHEST = 1.6  # standard deviations along any one way of varying, so that no feature is extreme
+# A cosine. Hair, ears and skin tone still suggest the actor, so the features must suggest them less. Much more, and the
+# actor could be picked out as the stand-in's opposite.
+_REVERSED = 0.45
+_FURTHEST = 2.2  # standard deviations along any one way of varying, so that no feature is extreme
 _USUAL_AGES = (25, 55)
 _IRISES = np.array([[-1.2, -1.4, -1.5], [-1.0, -1.2, -1.3], [-0.8, -0.95, -1.1], [-0.65, -0.65, -0.85]], np.float32)
 _WRINKLES = 0.4
@@ -30,48 +35,61 @@ def synthetic_face(
     unlike: Sequence[np.ndarray] = (),
     feminine: float | None = None,
     age: float | None = None,
-    opposite: bool = False,
+    away_from: np.ndarray | None = None,
 ) -> Face:
     """A seed always gives the same face, unless that is shaped like one in `unlike`: then the next that is not.
 
-    With `opposite`, it must also depart from the mean face in other ways than they do. The seed settles whichever of
-    `Traits` are not given.
+    `away_from` is someone's `peculiarities_of`, which this face then has the reverse of, in part. The seed settles
+    whichever of `Traits` are not given.
     """
-    with resources.files(__package__).joinpath("variation.npz").open("rb") as file:
-        model = dict(np.load(file))
     random = np.random.default_rng(seed)
     drawn = Traits(float(random.integers(2)), random.uniform(*_USUAL_AGES))
-    causes = trait_terms(Traits(drawn.feminine if feminine is None else feminine, drawn.age if age is None else age))
-    draws = random.normal(size=(_CANDIDATES, len(model["steps"]) - len(causes))).clip(-_FURTHEST, _FURTHEST)
-    draws = np.hstack([np.tile(causes, (_CANDIDATES, 1)), draws]).astype(np.float32)
-    shapes = atlas.atlas().shape + np.tensordot(draws, model["shapes"].astype(np.float32), axes=1)
-    chosen = _first_unlike(shapes, unlike, opposite)
+    traits = Traits(drawn.feminine if feminine is None else feminine, drawn.age if age is None else age)
+    draws = random.normal(size=(_CANDIDATES, WAYS))
+    if away_from is not None:  # turned and not lengthened, so that it is as likely a face as any other
+        away = unit(away_from)
+        draws -= np.outer(draws @ away, away)
+        draws = np.sqrt(1 - _REVERSED**2) * draws - _REVERSED * np.outer(np.linalg.norm(draws, axis=1), away)
+    draws = draws.clip(-_FURTHEST, _FURTHEST)
+    chosen = _first_unlike(np.stack([_shape_at(traits, draw) for draw in draws]), unlike)
+    return face_at(traits, draws[chosen], size, random)
 
-    weights, count = draws[chosen] * model["steps"], len(causes)
-    usual, own = (np.tensordot(weights[part], model["halves"][part], axes=1) for part in (np.s_[:count], np.s_[count:]))
+
+def face_at(traits: Traits, draw: np.ndarray, size: int, random: np.random.Generator) -> Face:
+    """`draw` is in standard deviations along each of the `WAYS`. Hairs, pores and irises are left to chance."""
+    halves, shape = _model()["halves"], _shape_at(traits, draw)
+    weights = (np.append(trait_terms(traits), draw) * _model()["steps"]).astype(np.float32)
+    usual, own = (np.tensordot(weights[part], halves[part], axes=1) for part in (np.s_[:-WAYS], np.s_[-WAYS:]))
     usual, own = (np.hstack([half, half[:, ::-1]]) for half in (usual, own))
     # A sum of other faces' wrinkles and stubble is blotchy, and half of them would come out as bright lines.
     own = maps.mix(own, _WRINKLES * np.minimum(own, maps.blur(own, 0.04)), maps.blur(regions(len(own)).skin, 0.03))
     texture = maps.resize(prior().texture + (usual + own)[..., None], max(size, len(own)))
     return Face(
-        shapes[chosen],
+        shape,
         texture + _hairs_and_pores(texture @ maps.LUMA, random)[..., None],
-        atlas.spread(atlas.facing(atlas.vertices(shapes[chosen]))[:, None], 96)[..., 0],
+        atlas.spread(atlas.facing(atlas.vertices(shape))[:, None], 96)[..., 0],
         _IRISES[random.integers(len(_IRISES))],
         coloured=True,
     )
 
 
-def _first_unlike(shapes: np.ndarray, others: Sequence[np.ndarray], opposite: bool) -> int:
+def _shape_at(traits: Traits, draw: np.ndarray) -> np.ndarray:
+    weights = np.append(trait_terms(traits), draw).astype(np.float32)
+    return atlas.atlas().shape + np.tensordot(weights, _model()["shapes"], axes=1)
+
+
+@functools.cache
+def _model() -> dict[str, np.ndarray]:
+    with resources.files(__package__).joinpath("variation.npz").open("rb") as file:
+        return dict(np.load(file))
+
+
+def _first_unlike(shapes: np.ndarray, others: Sequence[np.ndarray]) -> int:
     """The first that will do, and never the furthest, which would be a caricature."""
-    merits, ours = np.zeros(len(shapes)), (shapes - atlas.atlas().shape)[..., :2].reshape(len(shapes), -1)
+    apart = np.full(len(shapes), _UNLIKE)
     for other in others:
-        merits += np.minimum(np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1), _UNLIKE) / _UNLIKE
-        if opposite:
-            theirs = (other - atlas.atlas().shape)[:, :2].ravel()
-            cosines = ours @ theirs / (np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs) + 1e-6)
-            merits -= np.maximum(cosines, _OPPOSITE)
-    return int(merits.argmax())
+        apart = np.minimum(apart, np.linalg.norm((shapes - other)[..., :2], axis=2).mean(axis=1))
+    return int(apart.argmax())
 
 
 def trait_terms(traits: Traits) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Apparent sex and age, so that a made-up face can suit the head that it is put on."""
+"""Reads a face, so that a made-up one can suit its head and yet be unlike it."""
 
 import functools
 from importlib import resources
@@ -25,8 +25,16 @@ class Traits(NamedTuple):
 
 
 def traits_of(crop: Crop) -> Traits:
-    feminine, age = features(crop) @ _weights()
+    feminine, age = features(crop) @ _weights("variation.npz", "trait_weights")
     return Traits(float(maps.ramp(feminine, 0.1, 0.9)), float(np.clip(age, YOUNGEST, OLDEST)))
+
+
+def peculiarities_of(crop: Crop) -> np.ndarray:
+    """What a recogniser would go by, along each of the ways in which synthetic faces vary.
+
+    It leaves out the width of the nose, the fullness of the lips, and whatever else whole peoples share.
+    """
+    return features(crop) @ _weights("peculiarities.npz", "weights")
 
 
 def features(crop: Crop) -> np.ndarray:
@@ -43,6 +51,6 @@ def features(crop: Crop) -> np.ndarray:
 
 
 @functools.cache
-def _weights() -> np.ndarray:
-    with resources.files(__package__).joinpath("variation.npz").open("rb") as file:
-        return np.load(file)["trait_weights"]
+def _weights(name: str, member: str) -> np.ndarray:
+    with resources.files(__package__).joinpath(name).open("rb") as file:
+        return np.load(file)[member].astype(np.float32)

@@ -11,6 +11,7 @@ from facedouble.surface import atlas, landmarks
 from facedouble.tracking.cover import SIDE, CoverNetwork
 from facedouble.tracking.cover_matte import CoverMatte, Glance
 from facedouble.tracking.mesh_network import SIZE, window_around
+from facedouble.tracking.stripes import without_stripes
 from facedouble.tracking.window import Window, transform
 
 MARGIN = 0.33  # eye distances around the surface: room for a new jaw, and for the background to give way to it
@@ -64,6 +65,12 @@ class Crop:
         return mask.astype(np.float32)
 
 
+def _evenly_lit(frame: Frame, mesh: np.ndarray) -> np.ndarray:
+    """What the cover network is shown. It would take stripes of shadow for bars."""
+    picture = window_around(mesh).cut(frame, SIZE)
+    return picture if (even := without_stripes(picture)) is None else even
+
+
 class Cropper:
     def __init__(self, network: CoverNetwork, margin: float = MARGIN) -> None:
         self._network, self._margin = network, margin
@@ -82,7 +89,7 @@ class Cropper:
         return Crop(frame.number, box, frame.read(box), mesh - corner, frame.pixel_aspect, cover)
 
     def glance(self, frame: Frame, mesh: np.ndarray) -> Glance:
-        return self._glance(window_around(mesh).cut(frame, SIZE), mesh)
+        return self._glance(_evenly_lit(frame, mesh), mesh)
 
     def _glance(self, picture: np.ndarray, mesh: np.ndarray) -> Glance:
         window, points = window_around(mesh), atlas.vertices(mesh)
@@ -92,7 +99,7 @@ class Cropper:
 
     def _cover(self, frame: Frame, mesh: np.ndarray, box: Box, matte: CoverMatte, glance: Glance | None) -> np.ndarray:
         window = window_around(mesh)
-        picture = glance.picture if glance else window.cut(frame, SIZE)
+        picture = glance.picture if glance else _evenly_lit(frame, mesh)
         cover = matte(picture, lambda: glance or self._glance(picture, mesh), frame.number)
         from_box = np.array([[frame.pixel_aspect, 0, box.x * frame.pixel_aspect], [0, 1, box.y], [0, 0, 1]])
         matrix, flags = window.to_cut_out(len(cover)) @ from_box, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -30,6 +30,7 @@ _STALE = 25  # frames after which they are so anyway
 _CLOSE_VIEW = 1.6  # windows across, for the short-range detector
 _LEAST_CLOSE = -0.2  # its log-odds, under which the mesh network can't make up for it
 _PLAIN_CLOSE = 1.5  # and over which no other roll is worth a try
+_SURE_BESIDE = 2.0  # log-odds, for a detection on another face's head
 # A logistic regression of the three networks' log-odds, on 566 proposals that were faces and 355 that were clutter.
 _WEIGHTS, _BIAS = (1.0, 3.3, 0.08), -1.2
 
@@ -83,7 +84,8 @@ class FullSearch:
             verdict = view.verdicts[proposal]
             if verdict.odds > FAINT and not any(_holds(face, verdict.window) for face in faces):
                 found.append(verdict)
-        return _strongest([one for one in found if not any(_is_upturned(face, one.window) for face in known)])
+        others = (one for one in found if not any(_is_upturned(face, one.window) for face in known))
+        return _strongest([one for one in others if not any(_is_part(face, one) for face in known)])
 
     def _refresh(self, frame: Frame, starts_shot: bool, known: Sequence[Window]) -> None:
         now, promising = Thumbnail(frame, _CELL), self._promising(known)
@@ -172,6 +174,12 @@ def _is_upturned(face: Window, other: Window) -> bool:
     """Whether the other is this face read upside down, with its brow taken for a mouth."""
     near = math.hypot(face.x - other.x, face.y - other.y) < 0.4 * face.side
     return near and 0.6 < other.side / face.side < 1.7 and math.cos(face.roll - other.roll) < -0.7
+
+
+def _is_part(face: Window, other: Detection) -> bool:
+    """Whether the other is this face's chin, ear or hairline. A small face in front of a large one is surer."""
+    near = math.hypot(face.x - other.window.x, face.y - other.window.y) < 0.5 * face.side
+    return near and other.window.side < 0.8 * face.side and other.odds < _SURE_BESIDE
 
 
 def _strongest(found: list[Detection]) -> list[Detection]:

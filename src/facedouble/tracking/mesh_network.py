@@ -15,6 +15,7 @@ from flatbuffers import flexbuffers
 from facedouble.media import Frame
 from facedouble.surface import landmarks
 from facedouble.tracking import litert
+from facedouble.tracking.stripes import without_stripes
 from facedouble.tracking.window import Window, transform
 from facedouble.weights import model_path
 
@@ -22,6 +23,7 @@ SIZE = 192
 _FEATURE_STRIDE = 4
 _PATCH = 16
 _MARGIN = 1.5  # the network was trained on faces, and its heads on parts, framed this loosely
+_CLEAR = 15  # log-odds; a face that scores less may be under striped shadow
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,10 @@ class MeshNetwork:
     def __call__(self, frame: Frame, window: Window) -> Sighting:
         picture = window.cut(frame, SIZE)
         mesh, presence = self.locate(picture)
+        if presence < _CLEAR and (even := without_stripes(picture)) is not None:
+            again = self.locate(even)
+            if again[1] > presence:
+                (mesh, presence), picture = again, even
         mesh[:, :2] = transform(window.to_frame(SIZE), mesh)
         mesh[:, 2] *= window.side / SIZE
         return Sighting(mesh, presence, window, picture)

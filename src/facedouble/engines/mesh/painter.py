@@ -1,6 +1,7 @@
 """Draws the new face on one crop: a warp to the new shape, and the networks' change to this frame's own skin."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -17,14 +18,22 @@ from facedouble.surface.expression import Expression
 from facedouble.surface.pose import Pose
 from facedouble.surface.regions import regions
 from facedouble.tracking.crop import Crop
+from facedouble.tracking.stripes import FLOOR, stripe_gain
 from facedouble.tracking.unwrap import BLACK, Flat, unwrap
 
 _FEATURES = 0.11  # eye distances; whatever is broader is light
-_UNDER_DARKEST = 0.8  # the surface map blurs a pupil, which is darker than it shows
 
 
 def paint(crop: Crop, look: Look) -> Patch:
     """It keeps nothing from frame to frame, so any frame can be painted alone, and on any thread."""
+    if (gain := stripe_gain(crop.rgb)) is None:
+        return _paint(crop, look)
+    # Stripes go on past the face, so they are laid back where they were, and not warped with it.
+    patch = _paint(replace(crop, rgb=(crop.rgb + FLOOR) * gain - FLOOR), look)
+    return replace(patch, rgb=(patch.rgb + FLOOR) / gain - FLOOR)
+
+
+def _paint(crop: Crop, look: Look) -> Patch:
     pose = Pose.fit(crop.mesh, atlas.atlas().shape)
     expression, flat = Expression.of(pose.to_head(crop.mesh)), unwrap(crop, SIZE)
     state = frame_state(pose, expression, look.hiding)
@@ -40,7 +49,7 @@ def paint(crop: Crop, look: Look) -> Patch:
     skins = cv2.merge([cv2.exp(old), kept, cv2.exp(change), added])
     rgb = np.ascontiguousarray(crop.rgb, np.float32)
     rgb, changed = repaint(rgb, crop.cover, warped, skins, look.detail.bands, look.detail.gains(crop))
-    darkest = math.exp(np.where(flat.seen > 0.5, flat.log @ maps.LUMA, 0).min()) * _UNDER_DARKEST - BLACK
+    darkest = math.exp(np.where(flat.seen > 0.5, flat.log @ maps.LUMA, 0).min()) - BLACK
     recolour(rgb, crop.pixels(reshaped), shifts, crop.pixels(crop.mesh), look.iris_gain, darkest)
     if look.retouch:
         rgb += (rgb + BLACK) * atlas.look_up(_no_finer(np.expm1(look.retouch.paint), float(pose.scale)), places)

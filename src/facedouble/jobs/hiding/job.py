@@ -20,7 +20,7 @@ from facedouble.jobs.hiding.ledger import HidingLedger
 from facedouble.jobs.hiding.options import HidingOptions
 from facedouble.jobs.hiding.review import Review
 from facedouble.jobs.hiding.stand_in_file import new_secret, read_secret, write_privately
-from facedouble.jobs.hiding.stand_ins import StandIns, traits_in
+from facedouble.jobs.hiding.stand_ins import StandIns, appearances
 from facedouble.jobs.hiding.unfinished import Unfinished, clear_abandoned
 from facedouble.jobs.order import Order
 from facedouble.jobs.plan import Plan
@@ -118,7 +118,7 @@ class Hider(Swapper):
         if not file and not self._source.secret.stand_ins and (stopped := unfinished.recall()):
             self._source = StandIns(stopped, self._workshop.recogniser)
         secret, known = self._source.secret, len(self._source.secret.stand_ins)
-        slots = self._source.admit(traits_in(job.plate, people, self._workshop.cover))
+        slots = self._source.admit(appearances(job.plate, people, self._workshop.cover))
         if not file:
             unfinished.keep(secret)
         elif len(secret.stand_ins) > known:

@@ -10,6 +10,7 @@ import pydantic
 from pydantic import BaseModel, Field, FiniteFloat
 
 from facedouble.errors import InputError
+from facedouble.identity.synthetic import WAYS
 from facedouble.identity.traits import OLDEST, YOUNGEST
 from facedouble.surface import landmarks
 
@@ -25,6 +26,7 @@ class StandIn(BaseModel):
     shape: Annotated[list[_Point], Field(min_length=landmarks.COUNT, max_length=landmarks.COUNT)]  # head space
     feminine: Annotated[float, Field(ge=0, le=1)]
     age: Annotated[float, Field(ge=YOUNGEST, le=OLDEST)]
+    peculiarities: Annotated[list[FiniteFloat], Field(min_length=WAYS, max_length=WAYS)]
     recogniser: str | None = None
     embedding: list[FiniteFloat] | None = None
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from facedouble.identity.face import Face
 from facedouble.identity.synthetic import synthetic_face
-from facedouble.identity.traits import Traits, traits_of
+from facedouble.identity.traits import Traits, peculiarities_of, traits_of
 from facedouble.jobs.casting.sources import Synthetic, shape_of
 from facedouble.jobs.hiding.stand_in_file import Secret, StandIn
 from facedouble.keyframing.choice import unrest
@@ -24,17 +24,22 @@ _FRAMES_READ, _HORIZON = 4, 125  # for traits: the calmest frame in each of so m
 _UNSUITED = Traits(feminine=0.6, age=25)  # a stand-in that is further than this from a person can't be theirs
 
 
-def traits_in(plate: Plate, people: Sequence[Person], cover: CoverNetwork) -> dict[Person, Traits]:
+Appearance = tuple[Traits, np.ndarray]  # with the peculiarities
+
+
+def appearances(plate: Plate, people: Sequence[Person], cover: CoverNetwork) -> dict[Person, Appearance]:
     wanted = []
     for person in people:
         track = max(person.tracks, key=len)
         restless = unrest(track)[:_HORIZON]
         for stretch in np.array_split(np.arange(len(restless)), min(_FRAMES_READ, len(restless))):
             wanted.append((track.first + int(stretch[restless[stretch].argmin()]), track, person))
-    frames, cropper, readings = Shuttle(plate), Cropper(cover), defaultdict[Person, list[Traits]](list)
+    frames, cropper, readings = Shuttle(plate), Cropper(cover), defaultdict[Person, list[np.ndarray]](list)
     for number, track, person in sorted(wanted, key=lambda entry: entry[0]):
-        readings[person].append(traits_of(cropper(frames.at(number), track.mesh_at(number))))
-    return {person: Traits(*np.mean(readings[person], axis=0)) for person in people}
+        crop = cropper(frames.at(number), track.mesh_at(number))
+        readings[person].append(np.append(traits_of(crop), peculiarities_of(crop)))
+    means = {person: np.mean(readings[person], axis=0) for person in people}
+    return {person: (Traits(*mean[:2]), mean[2:]) for person, mean in means.items()}
 
 
 class StandIns(Synthetic):
@@ -44,12 +49,12 @@ class StandIns(Synthetic):
         self._kind = recogniser.name.partition(" ")[0] if recogniser else None  # the rest changes with a new copy
         self._slots: dict[Person, int] = {}
 
-    def admit(self, traits: dict[Person, Traits]) -> dict[Person, int]:
+    def admit(self, people: dict[Person, Appearance]) -> dict[Person, int]:
         """Gives each of a plate's people a slot, and adds newcomers to the secret.
 
         Asked again, even on another day, it gives the same answer for as long as nobody new is added.
         """
-        measured = {person: self._measured(person, own) for person, own in traits.items()}
+        measured = {person: self._measured(person, *own) for person, own in people.items()}
         while len(slots := self._matched(measured)) < len(measured):
             # Those who never meet may be one person, and can share a stand-in in the next round.
             newcomers: list[Person] = []
@@ -66,10 +71,17 @@ class StandIns(Synthetic):
     def face(self, slot: int, people: Sequence[Person], size: int) -> Face:
         actor = self.secret.stand_ins[slot]
         shape = np.array(actor.shape, np.float32)
-        return synthetic_face((self._seed, slot), size, [shape], actor.feminine, actor.age, opposite=True)
+        return synthetic_face(
+            (self._seed, slot), size, [shape], actor.feminine, actor.age, np.array(actor.peculiarities)
+        )
 
-    def _measured(self, person: Person, traits: Traits) -> StandIn:
-        arrays = {"shape": shape_of(person), "embedding": person.embedding, **traits._asdict()}
+    def _measured(self, person: Person, traits: Traits, peculiarities: np.ndarray) -> StandIn:
+        arrays = {
+            "shape": shape_of(person),
+            "embedding": person.embedding,
+            "peculiarities": peculiarities,
+            **traits._asdict(),
+        }
         rounded = {
             name: np.round(np.asarray(value, float), _DECIMALS).tolist()
             for name, value in arrays.items()

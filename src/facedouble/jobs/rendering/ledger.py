@@ -49,7 +49,7 @@ class Ledger:
 
     def _wrongly_covered(self, trust: float, covered: float) -> bool:
         """Plainly a face, yet taken for something in front of one, and so left as it was."""
-        return trust > 0.9 and covered > 0.4
+        return (trust > 0.9 and covered > 0.4) or trust * covered > 0.45
 
     def hand_over(self) -> Findings:
         """What was noted since the last call."""
