@@ -87,7 +87,7 @@ def test_a_large_poster_does_not_take_the_swap(run, portrait, tmp_path):
 def test_without_a_recogniser_nobody_leads_across_cuts(run, cuts, portrait):
     with pytest.raises(InputError, match="without a recogniser"):
         run(facedouble.swap, cuts, portrait)
-    _, change = run(facedouble.swap, cuts, portrait, who=[1, 3])
+    _, change = run(facedouble.swap, cuts, portrait, who=1)
     assert (change(LEFT) > 0).tolist() == [True] * 8 + [False] * 8 + [True] * 8
 
 

@@ -13,7 +13,7 @@ from facedouble.surface import landmarks, maps
 from facedouble.surface.regions import blob, regions
 from facedouble.tracking.crop import Cropper
 
-from scenes import MEDIA, finder, framed, needs_media, person, save
+from scenes import MEDIA, finder, framed, frames_of, needs_media, person, save
 
 
 def traits(path):
@@ -62,6 +62,15 @@ def test_the_sex_and_age_that_are_asked_for_show(tmp_path):
 def test_a_wrong_wish_is_named(wishes, cause, workshop):
     with pytest.raises(InputError, match=cause):
         open_source(f"synthetic:{wishes}", workshop)
+
+
+@needs_media
+def test_portraits_that_plainly_show_two_people_get_a_warning(workshop, caplog, tmp_path):
+    man, woman = (MEDIA / "portraits" / name for name in ("man_age40_16.jpg", "woman_age44_06.jpg"))
+    open_source([man, save(tmp_path / "mirrored.png", frames_of(man)[0, :, ::-1] // 2)], workshop)
+    assert not caplog.messages
+    open_source([man, woman], workshop)
+    assert "seem to show different people" in caplog.text
 
 
 @needs_media

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from skimage import data
 
-from facedouble.media import open_plate
+from facedouble.media import open_plate, read_picture
 from facedouble.surface import landmarks
+from facedouble.tracking.recogniser import head_picture
 from facedouble.tracking.stillness import is_picture
 
-from scenes import MEDIA, framed, needs_media, person, scene, turned_away, write_clip
+from scenes import MEDIA, finder, framed, needs_media, person, scene, turned_away, write_clip
 
 SIZE = (480, 270)
 
@@ -92,7 +93,34 @@ def test_a_cut_is_found_even_before_the_same_backdrop(analysed):
     one, other = scene(SIZE, (0, (240, 130), 1.3)), scene(SIZE, (2, (225, 140), 1.6, 8))
     analysis = analysed([one] * 10 + [other] * 10 + [one] * 10)
     assert analysis.shots == [(0, 9), (10, 19), (20, 29)]
-    assert [each.frames for each in analysis.people] == [[(0, 9)], [(10, 19)], [(20, 29)]]
+    assert [each.frames for each in analysis.people] == [[(0, 9), (20, 29)], [(10, 19)]]
+
+
+@needs_media
+@pytest.mark.parametrize("length", [12, 30])
+def test_a_dissolve_parts_two_people_whose_faces_are_in_one_place(analysed, length):
+    one, other = (
+        head_picture(frame := read_picture(MEDIA / "portraits" / name), finder().everyone(frame)[0].mesh)[::2, ::2]
+        for name in ("man_age30_83.jpg", "woman_age44_06.jpg")
+    )
+    shares = np.clip((np.arange(length + 20) - 10) / length, 0, 1)
+    first, second = analysed([cv2.addWeighted(one, 1 - share, other, share, 0) for share in shares]).people
+    assert second.frames == [(first.frames[0][1] + 1, length + 19)] and not first.doubtful
+    assert 0.25 < shares[second.frames[0][0]] < 0.65
+
+
+def test_a_fade_is_no_dissolve(analysed):
+    frame = scene(SIZE, (0, (240, 130), 1.3))
+    analysis = analysed([(frame * light).astype("u1") for light in np.linspace(1, 0.1, 40)])
+    assert analysis.shots == [(0, 39)] and len(only_track(analysis)) == 40
+
+
+def test_two_who_change_places_between_set_ups_are_not_mixed_up(analysed):
+    left, right = (130, 130), (350, 130)
+    shots = scene(SIZE, (0, left, 1.2), (2, right, 1.2)), scene(SIZE, (2, left, 1.2), (0, right, 1.2))
+    backdrop = np.full_like(shots[0], 200)
+    analysis = analysed([frame for frame in (shots[0], backdrop, shots[1], backdrop, shots[0]) for _ in range(10)])
+    assert [each.frames for each in analysis.people] == [[(0, 9), (40, 49)]] * 2 + [[(20, 29)]] * 2
 
 
 def test_a_crowd_is_numbered_from_left_to_right(analysed):

@@ -24,7 +24,7 @@ FACE_WIDTHS, FRAME_WIDTHS = (48, 96, 128), (32, 48, 64)  # at 32, 16 and 8 texel
 TILTS = torch.tensor([1.0, 1.1, 0.78])[:, None, None]  # too much of the third octave looks like bruises
 MOST_TILT = 0.1  # in log strength, from those; more would ring every edge
 # The portrait's marks of mood are weakened outright, since a recogniser would gladly take them for the person.
-MOODLESS = [pooled(1 - share * MOODY, index) for index, share in enumerate((0.9, 0.68, 0.0, 0.0))]
+MOODLESS = [pooled(1 - share * MOODY, index) for index, share in enumerate((0.92, 0.75, 0.0, 0.0))]
 
 
 def _shown(parts: Split) -> list[Tensor]:

@@ -89,7 +89,9 @@ class Workshop:
     def notes(self) -> list[str]:
         if self.recogniser:
             return []
-        return ["No recogniser is at hand (see `facedouble models`), so each shot's faces count as separate people."]
+        return [
+            "No recogniser is at hand (see `facedouble models`), so a person is known again only in the same set-up."
+        ]
 
     def counter(self, stage: str, total: int, done: int = 0) -> Callable[[], None]:
         """Call it after each frame."""

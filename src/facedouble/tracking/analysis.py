@@ -32,7 +32,7 @@ def track_shots(plate: Plate, swept: Iterable[Swept], finder: Finder, recogniser
     def finished(tracker: ShotTracker) -> Shot:
         span = first, first + len(times) - 1
         stage = Stage(span, plate.width * plate.pixel_aspect, plate.height, plate.rate, shelf)
-        return Shot(span, join(tracker.finish(), stage, recogniser), times)
+        return Shot(span, join(tracker.finish(span[1]), stage, recogniser), times)
 
     for step in swept:
         if step.starts_shot or tracker is None:
@@ -41,6 +41,13 @@ def track_shots(plate: Plate, swept: Iterable[Swept], finder: Finder, recogniser
             tracker, first, times = ShotTracker(finder, recogniser, step.frame), step.frame.number, []
         times.append(step.frame.time)
         tracker.add(step.frame, step.candidates)
+        if later := tracker.dissolved():
+            del times[-len(later) :]
+            yield finished(tracker)
+            tracker, first, times = ShotTracker(finder, recogniser, later[0]), later[0].number, []
+            for frame in later:
+                times.append(frame.time)
+                tracker.add(frame, finder.candidates(frame) if frame is later[-1] else [])  # it follows each face back
     if tracker:
         yield finished(tracker)
 

@@ -64,11 +64,12 @@ class Finder:
                 taken.append((settled, is_credible(sighting, self.mirror_error(sighting))))
                 yield sighting
 
+    def candidates(self, frame: Frame) -> list[Window]:
+        return self.detector.search(frame, tiles(frame.width * frame.pixel_aspect, frame.height))
+
     def everyone(self, frame: Frame) -> list[Sighting]:
         """Largest first."""
-        found = self.newcomers(
-            frame, self.detector.search(frame, tiles(frame.width * frame.pixel_aspect, frame.height))
-        )
+        found = self.newcomers(frame, self.candidates(frame))
         settled = [self._network(frame, window_around(sighting.mesh)) for sighting in found]
         real = [sighting for sighting in settled if is_credible(sighting, self.mirror_error(sighting))]
         return sorted(real, key=lambda sighting: -sighting.window.side)

@@ -1,22 +1,25 @@
 """Follows one face from frame to frame, forwards or backwards, for as long as it is plainly the same face."""
 
 import dataclasses
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from facedouble.media import Frame
 from facedouble.surface.maps import ramp
+from facedouble.tracking.dissolves import DissolveWatch
 from facedouble.tracking.finder import Finder, framed_alike, is_credible
 from facedouble.tracking.flow import STEP, Step, covered_share, step_between
 from facedouble.tracking.glimpse import GLIMPSE, glimpse, look_of, pattern_of
 from facedouble.tracking.mesh_network import Sighting, window_around
+from facedouble.tracking.set_ups import SetUp
 from facedouble.tracking.shelf import Rows, Shelf
 from facedouble.tracking.window import Window
 
 _LEAST_LIKENESS = 0.6  # to the frame before; less is another face, or this one covered. `joining` sorts that out
 _MEMORY = 0.08  # share of each frame in the running picture of the face
-_PATTERNS_KEPT = 12
+_PATTERNS_KEPT, _KEPT_EVERY = 12, 6  # and frames
 _LITTLE_COVER = 0.1  # of the middle of the face
 
 
@@ -29,11 +32,19 @@ class Run:
     steps: Rows  # of `STEP`, from each glimpse to the next
     patterns: list[np.ndarray] = field(default_factory=list)  # a few, spread over the run
     embeddings: list[np.ndarray] = field(default_factory=list)
+    set_ups: list[SetUp] = field(default_factory=list)  # those of `patterns` that were seen going forwards
     credible: bool = False  # whether it has yet been shown to be a face at all
 
     @property
     def last(self) -> int:
         return self.first + len(self.glimpses) - 1
+
+    def end_at(self, last: int) -> None:
+        """Forgets what it saw after this frame, but for its embeddings."""
+        length, lost = last - self.first + 1, math.ceil((self.last - last) / _KEPT_EVERY)
+        self.glimpses, self.steps = self.glimpses.view(np.s_[:length]), self.steps.view(np.s_[: length - 1])
+        for kept in (self.patterns, self.set_ups):
+            del kept[max(len(kept) - lost, 1) :]
 
     def window_at(self, number: int) -> Window:
         return window_around(self.glimpses[number - self.first]["mesh"])
@@ -43,12 +54,15 @@ class Follower:
     def __init__(self, finder: Finder, frame: Frame, sighting: Sighting, shelf: Shelf) -> None:
         self._finder, self.sighting = finder, sighting
         self.window = window_around(sighting.mesh)
-        self._speed = (0.0, 0.0)
+        self._speed, self._watch = (0.0, 0.0), DissolveWatch()
+        self.dissolved: int | None = None  # of the latest frames, how many have turned out to be another face's
         look = look_of(sighting)
         self._pattern = self._usual = pattern_of(sighting, look)
         self.familiarity = 0.0  # how like its usual self the face is now; a newcomer has no usual self
         self._presence, self._covered = sighting.presence, np.zeros(len(sighting.mesh), bool)
-        self.run = Run(frame.number, Rows(shelf, GLIMPSE), Rows(shelf, STEP), patterns=[self._pattern])
+        self.run = Run(
+            frame.number, Rows(shelf, GLIMPSE), Rows(shelf, STEP), [self._pattern], [], [SetUp.of(frame, sighting)]
+        )
         self.run.glimpses.extend([glimpse(frame, sighting, look, self._examine(sighting))])
 
     def step(self, frame: Frame) -> bool:
@@ -71,11 +85,14 @@ class Follower:
         self.run.glimpses.extend([latest := glimpse(frame, sighting, look, self._examine(sighting))])
         self.run.steps.extend([step_between(self.sighting, sighting, size, covered | self._covered)])
         self.sighting, self.window, self._pattern = sighting, window, pattern
+        self.dissolved = self._watch.frames_past_middle(sighting, pattern)
         self._usual = self._usual + _MEMORY * (pattern - self._usual)
-        if len(self.run.glimpses) % 6 == 0 and latest.trust > 0.9:
+        if len(self.run.glimpses) % _KEPT_EVERY == 0 and latest.trust > 0.9:
             self.run.patterns.append(pattern)
-            if len(self.run.patterns) > _PATTERNS_KEPT:  # thin out the middle, as joining looks at the ends
-                del self.run.patterns[3 + len(self.run.glimpses) // 6 % (_PATTERNS_KEPT - 6)]
+            self.run.set_ups.append(SetUp.of(frame, sighting))
+            for kept in (self.run.patterns, self.run.set_ups):
+                if len(kept) > _PATTERNS_KEPT:  # thin out the middle, as joining looks at the ends
+                    del kept[3 + len(self.run.glimpses) // _KEPT_EVERY % (_PATTERNS_KEPT - 6)]
         return True
 
     def _examine(self, sighting: Sighting) -> float:

@@ -9,6 +9,7 @@ from facedouble.media import Frame
 from facedouble.surface import landmarks
 from facedouble.surface.maps import ramp
 from facedouble.tracking.mesh_network import SIZE, Sighting
+from facedouble.tracking.recogniser import unit
 from facedouble.tracking.window import transform
 
 _LOOK = 32  # pixels across the small aligned picture by which a face is told from its neighbours
@@ -45,9 +46,18 @@ def look_of(sighting: Sighting) -> np.ndarray:
 
 def pattern_of(sighting: Sighting, look: np.ndarray) -> np.ndarray:
     """A unit vector of the features and of the whole head's colours; dot products say how alike two sightings are."""
-    face, head = (np.log(p + 0.2 * p.mean() + 1) for p in (look, _shrunk(sighting, 8)[:, 3:-3].astype(np.float32)))
-    parts = (face - cv2.GaussianBlur(face, (0, 0), 4))[2:-2, 3:-3], head - head.mean()
-    return np.concatenate([part.ravel() / (np.linalg.norm(part) + 1e-6) for part in parts]) * np.float32(0.5**0.5)
+    head = _log(_shrunk(sighting, 8)[:, 3:-3].astype(np.float32))
+    return np.concatenate([features_of(look), unit((head - head.mean()).ravel())]) * np.float32(0.5**0.5)
+
+
+def features_of(look: np.ndarray) -> np.ndarray:
+    """A unit vector of the face alone, whatever its light."""
+    face = _log(look)
+    return unit((face - cv2.GaussianBlur(face, (0, 0), 4))[2:-2, 3:-3].ravel())
+
+
+def _log(picture: np.ndarray) -> np.ndarray:
+    return np.log(picture + 0.2 * picture.mean() + 1)
 
 
 def _shrunk(sighting: Sighting, times: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from facedouble.tracking.flow import Step
 from facedouble.tracking.follower import Run
 from facedouble.tracking.glimpse import Glimpse
 from facedouble.tracking.recogniser import Recogniser, unit
+from facedouble.tracking.set_ups import SetUp
 from facedouble.tracking.shelf import Rows, Shelf, chunks
 from facedouble.tracking.steady import steady
 from facedouble.tracking.track import MESH, Span, Track
@@ -21,6 +22,7 @@ _LOOKS_POSSIBLE = 0.5  # enough for a face that was just here
 _LOOKS_ALIKE = 0.72  # enough for a face in the expected place
 _LOOKS_THE_SAME = 0.9  # enough wherever it is
 _LEAST_SIGHTINGS = 2  # an actor seen on fewer frames is a false detection, unless the shot is as short
+_SET_UPS_KEPT = 5
 _LEAVING_FRAMES = 24  # a face is carried out of the frame for at most so long
 
 
@@ -40,6 +42,7 @@ class Actor:
     tracks: list[Track]
     doubtful: list[Span]
     embedding: np.ndarray | None
+    set_ups: list[SetUp]
 
 
 def join(runs: list[Run], stage: Stage, recogniser: Recogniser | None) -> list[Actor]:
@@ -113,7 +116,9 @@ def _actor(chain: list[Run], stage: Stage) -> Actor:
             following[0].first - 1 if following else stage.shot[1],
         )
         tracks.append(_carried_out(_bridged(group, stage.shelf), room, stage))
-    return Actor(tracks, _doubtful(tracks, stage), _embedding(chain))
+    set_ups = [set_up for run in chain for set_up in run.set_ups]
+    spread = np.unique(np.linspace(0, len(set_ups) - 1, _SET_UPS_KEPT).round().astype(int))
+    return Actor(tracks, _doubtful(tracks, stage), _embedding(chain), [set_ups[index] for index in spread])
 
 
 def _bridged(runs: list[Run], shelf: Shelf) -> Track:

@@ -41,8 +41,18 @@ class ShotTracker:
                 if len(follower.run.glimpses) in _EMBED_AT:
                     follower.run.embeddings.append(embed(self._recogniser, frame, follower.sighting.mesh))
 
-    def finish(self) -> list[Run]:
-        return self._ended + [follower.run for follower in self._following]
+    def dissolved(self) -> list[Frame]:
+        """The latest frames, if a face has just turned into another: they are the next shot's."""
+        count = max((follower.dissolved or 0 for follower in self._following), default=0)
+        return list(self._held)[-count:] if count else []
+
+    def finish(self, last: int) -> list[Run]:
+        runs = [run for run in self._ended + [follower.run for follower in self._following] if run.first <= last]
+        for run in (run for run in runs if run.last > last):
+            later = sum(last - run.first + 1 < length <= len(run.glimpses) for length in _EMBED_AT)
+            del run.embeddings[max(len(run.embeddings) - later, 1) :]
+            run.end_at(last)
+        return runs
 
     def _around_the_lost(self, number: int) -> list[Window]:
         """Tiles on the places where faces have just vanished, on every other frame."""

@@ -104,9 +104,9 @@ class Chooser:
             for track in person.tracks
             if track.first < frames.stop and track.last >= frames.start
         }
-        if not self._recogniser and len(shots) > 1:
+        if not self._recogniser and len(shots) > 1 and others:
             raise InputError(
-                f"{plate}: without a recogniser, faces in different shots count as different people: "
+                f"{plate}: without a recogniser, faces in different set-ups count as different people: "
                 f"{_listed(people)}. {_advice()}"
             )
         if others and _presence(first, frames) < _LEAD * _presence(others[0], frames):

@@ -14,8 +14,8 @@ from facedouble.identity.face import Face
 from facedouble.identity.portraits import face_from
 from facedouble.identity.prior import at_rest
 from facedouble.identity.synthetic import synthetic_face
-from facedouble.identity.traits import OLDEST, YOUNGEST
-from facedouble.jobs.workshop import Workshop
+from facedouble.identity.traits import OLDEST, YOUNGEST, Traits, traits_of
+from facedouble.jobs.workshop import Workshop, log
 from facedouble.keyframing.editors import Editor, EditorLike, open_editor
 from facedouble.media import pictures_in
 from facedouble.tracking.crop import Cropper
@@ -30,6 +30,7 @@ MOST_PORTRAITS = 100
 _SHELVED = 8  # sources
 _CASTS_KEPT = 2  # of a synthetic source; each plate of a batch brings people of its own
 _HEAD_MARGIN = 1.6  # eye distances: some engines look at the whole head
+_TWO_PEOPLE = Traits(feminine=0.8, age=30)  # one person's portraits differ by less
 _SYNTHETIC = re.compile(r"synthetic(?::(.*))?", re.DOTALL)
 _WISH = re.compile(r"(?P<seed>[0-9]{1,40})|(?P<sex>woman|man)|(?P<age>[0-9]{1,3})y")
 
@@ -54,6 +55,16 @@ class Portraits:
             if min(likeness) < workshop.recogniser.same_person - workshop.recogniser.margin:
                 odd = files[int(np.argmin(likeness))]
                 raise InputError(f"{odd}: it shows someone else than the other portraits do. Remove it.")
+        elif len(files) > 1:
+            self._warn_of_two_people()
+
+    def _warn_of_two_people(self) -> None:
+        """With no recogniser, only apparent sex and age can tell, and they are too rough a sign to refuse on."""
+        for values, apart in zip(np.array([traits_of(crop) for crop in self.crops]).T, _TWO_PEOPLE, strict=True):
+            if np.ptp(values) > apart:
+                one, other = self.files[values.argmin()], self.files[values.argmax()]
+                log.warning("%s and %s seem to show different people, whose faces would be blended.", one, other)
+                return
 
     def faces(self, people: list[Person]) -> list[Face]:
         if (size := _finest(people)) not in self._by_size:
