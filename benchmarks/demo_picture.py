@@ -16,7 +16,7 @@ if __name__ == "__main__":
     output = Path(sys.argv[1])
     with tempfile.TemporaryDirectory() as folder:
         report = facedouble.demo(folder)
-        Image.open(Path(folder, "before-after.png")).resize((600, 400), Image.Resampling.LANCZOS).save(
+        Image.open(Path(folder, "before-after.png")).resize((900, 600), Image.Resampling.LANCZOS).save(
             output, quality=88
         )
     label([output], engine=report.engine, sidecar=sidecar_for(output))

@@ -63,9 +63,11 @@ def test_nothing_changes_away_from_the_face(swapped):
 @pytest.mark.parametrize("left", [(1, 1, 1), (0.35, 0.35, 0.4), (0.5, 0.6, 1.2)], ids=["even", "hard", "coloured"])
 def test_light_and_skin_tone_are_the_plates(swapped, tmp_path, left):
     share = np.clip((205 - np.arange(400)) / 12, 0, 1)[None, :, None]
-    plate = (actor() * (1 + share * (np.array(left) - 1))).clip(0, 255).astype("u1")
-    result = swapped(plate, save(tmp_path / "dark.png", person(2)))
-    assert np.linalg.norm(lab(result, 18) - lab(plate, 18), axis=2)[MIDDLE].mean() < 3
+    light, face = 1 + share * (np.array(left) - 1), save(tmp_path / "dark.png", person(2))
+    plate, lit_after = ((rgb * light).clip(0, 255).astype("u1") for rgb in (actor(), swapped(actor(), face)))
+    result = lab(swapped(plate, face), 18)
+    assert np.linalg.norm(result - lab(lit_after, 18), axis=2)[MIDDLE].mean() < 2
+    assert np.linalg.norm(result - lab(plate, 18), axis=2)[MIDDLE].mean() < 3.6  # most of it is the heavier brows
 
 
 @pytest.mark.parametrize("tilt", [0, 0.3])
@@ -145,20 +147,20 @@ def test_a_close_up_is_drawn_at_its_own_resolution(swapped, tmp_path):
 
 
 def test_each_of_several_portraits_gives_what_the_other_hides(swapped, tmp_path):
-    folder, moles = tmp_path / "portraits", [(166, 206), (236, 226)]
+    folder, moles = tmp_path / "portraits", [(166, 206), (203, 219)]
     folder.mkdir()
     for name, (x, y) in enumerate(moles):
         face = framed(person(1), SIZE, AT, ZOOM)
         for mole in moles:
             cv2.circle(face, mole, 4, (70, 45, 35), -1)
-        face[y - 12 : y + 12, slice(x + 16) if x < 200 else slice(x - 16, None)] = (40, 90, 160)
+        face[y - 16 : y + 16, slice(x + 22) if x < 200 else slice(x - 22, None)] = (40, 90, 160)
         save(folder / f"{name}.png", face)
 
     unmarked = swapped(actor(), save(tmp_path / "unmarked.png", framed(person(1), SIZE, AT, ZOOM)))
 
     def marks(face):
         spots = cv2.blur(swapped(actor(), face)[..., 1], (3, 3)) / cv2.blur(unmarked[..., 1], (3, 3)).clip(1)
-        return [bool(spots[y - 10 : y + 10, x - 10 : x + 10].min() < 0.7) for x, y in moles]
+        return [bool(spots[y - 10 : y + 10, x - 10 : x + 10].min() < 0.75) for x, y in moles]
 
     assert marks(folder / "0.png") == [False, True]
     assert marks(folder / "1.png") == [True, False]

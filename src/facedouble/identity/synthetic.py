@@ -20,7 +20,7 @@ _UNLIKE = 0.025  # eye distances between two shapes, on average; one person diff
 # A cosine. Hair, ears and skin tone still suggest the actor, so the features must suggest them less. Much more, and the
 # actor could be picked out as the stand-in's opposite.
 _REVERSED = 0.45
-_FURTHEST = 2.2  # standard deviations along any one way of varying, so that no feature is extreme
+_FURTHEST = 1.7  # standard deviations along any one way of varying, so that no feature is extreme
 _USUAL_AGES = (25, 55)
 _IRISES = np.array([[-1.2, -1.4, -1.5], [-1.0, -1.2, -1.3], [-0.8, -0.95, -1.1], [-0.65, -0.65, -0.85]], np.float32)
 _WRINKLES = 0.4
