@@ -151,7 +151,7 @@ def test_a_proxy_is_labelled_h264_with_the_results_times_colours_and_sound(tmp_p
 
 
 def test_previews_and_proxies_carry_the_watermark(tmp_path):
-    plate = write_clip(tmp_path / "in.mp4", moving_shot(8))
+    plate = write_clip(tmp_path / "in.mp4", moving_shot(25))
     with facedouble.open_preview(plate) as preview:
         preview.write_before(5, tmp_path / "before.jpg")
         preview.rehearse("synthetic").write_after(5, tmp_path / "after.jpg")

@@ -160,7 +160,8 @@ def test_each_of_several_portraits_gives_what_the_other_hides(swapped, tmp_path)
 
     def marks(face):
         spots = cv2.blur(swapped(actor(), face)[..., 1], (3, 3)) / cv2.blur(unmarked[..., 1], (3, 3)).clip(1)
-        return [bool(spots[y - 10 : y + 10, x - 10 : x + 10].min() < 0.75) for x, y in moles]
+        spots /= cv2.blur(spots, (15, 15))
+        return [bool(spots[y - 7 : y + 5, x - 6 : x + 6].min() < 0.7) for x, y in moles]
 
     assert marks(folder / "0.png") == [False, True]
     assert marks(folder / "1.png") == [True, False]
