@@ -109,6 +109,11 @@ def test_a_dissolve_parts_two_people_whose_faces_are_in_one_place(analysed, leng
     assert 0.25 < shares[second.frames[0][0]] < 0.65
 
 
+@needs_media
+def test_a_grimace_is_no_dissolve(workshop):
+    assert len(workshop.analyse(open_plate(MEDIA / "clips" / "big_expressions_warm.mp4"), None).shots) == 1
+
+
 def test_a_fade_is_no_dissolve(analysed):
     frame = scene(SIZE, (0, (240, 130), 1.3))
     analysis = analysed([(frame * light).astype("u1") for light in np.linspace(1, 0.1, 40)])
