@@ -13,11 +13,10 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import constants as hub_constants
-from huggingface_hub import hf_hub_download
 
 from facedouble.errors import InputError, ModelError
 from facedouble.weights import cache_dir, fetch_all, list_models, model_path, optional_model_path, store
-from facedouble.weights.sources import Wheel
+from facedouble.weights.sources import Wheel, hub_client
 from facedouble.weights.table import MODELS, PIPELINES, Model
 
 WEIGHTS = {"near": b"near weights", "far": b"far weights", "recogniser": b"recogniser weights"}
@@ -82,6 +81,7 @@ def hub(monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(hub_constants, "ENDPOINT", endpoint)
         monkeypatch.setattr(hub_constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(hub_constants, "HF_HUB_ETAG_TIMEOUT", 10**10)  # as people write "never give up"
         monkeypatch.setattr(hub_constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
         template = endpoint + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(hub_constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -208,9 +208,9 @@ def test_backbones_are_listed_where_they_lie_and_never_fetched_ahead(tmp_path, h
     assert hub.requests == []
 
     repository = PIPELINES["svd"].source.repository
-    hf_hub_download(repository, "vae/weights.safetensors")
+    hub_client().hf_hub_download(repository, "vae/weights.safetensors")
     assert list_models()[-1].path is None
-    weights = Path(hf_hub_download(repository, "unet/weights.safetensors"))
+    weights = Path(hub_client().hf_hub_download(repository, "unet/weights.safetensors"))
     assert [status.path for status in list_models()] == [None, None, weights.parents[1]]
 
     monkeypatch.setenv("FACEDOUBLE_MODELS", str(tmp_path))

@@ -14,13 +14,16 @@ PIP_DOWNLOAD = (
     *("--quiet", "--no-input", "--disable-pip-version-check", "--retries", "2"),
 )
 HUB_TIMEOUT_SECONDS = 2  # the hub holds only what a run can do without, so a silent network must not hold the run up
+_LONGEST_WAIT_SECONDS = 86_400  # a timeout that is set to mean "for ever" overflows when the client connects
 
 
 def hub_client() -> ModuleType:
     """The only place that imports it, which is slow. By default it reports transfers, and what runs it, to the hub."""
-    import huggingface_hub.constants
+    import huggingface_hub
+    from huggingface_hub import constants
 
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # its variable is read only on import
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # its variable is read only on import
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
     return huggingface_hub
 
 
