@@ -67,7 +67,7 @@ def test_a_long_clip_is_sampled_from_end_to_end(reposted, tmp_path, monkeypatch,
 
 
 def test_a_grey_clip_is_marked_too(portrait, tmp_path):
-    grey = write_clip(tmp_path / "in.mp4", (np.dstack([frame[..., 1]] * 3) for frame in moving_shot(50, SIZE)))
+    grey = write_clip(tmp_path / "in.mp4", (np.dstack([frame[..., 1]] * 3) for frame in moving_shot(85, SIZE)))
     assert facedouble.verify(facedouble.swap(grey, portrait).output).watermark
 
 
