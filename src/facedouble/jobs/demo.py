@@ -18,7 +18,7 @@ from facedouble.media import open_plate, write_picture
 from facedouble.media.clips import write_clip
 from facedouble.provenance import Delivery
 
-_FACE = "synthetic:7,woman,25y"
+_FACE = "synthetic:3,woman,30y"
 _NAMES = (("plate", "mp4"), ("swapped", "mp4"), ("before-after", "png"))
 _SHOWN = (0, 19, 56)  # frames
 
